@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: install demo test test-long lint generate
+
+install: .venv/installed
+
+demo: .venv/installed
+	$(BIN)/botyard demo
+
+test: .venv/installed-dev
+	@scripts/system-packages.sh
+	$(BIN)/pytest -n 3 --dist worksteal -ra
+
+test-long: .venv/installed-dev
+	@scripts/system-packages.sh
+	$(BIN)/pytest -m long -ra -s
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint protos
+	scripts/check-generated.sh
+
+generate: $(BIN)/uv
+	scripts/generate.sh
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[rl,load]' --group test --group lint
+	@touch $@ .venv/installed

@@ -1,0 +1,1 @@
+"""The built-in bots, written on the public SDK alone."""

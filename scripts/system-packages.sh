@@ -1,0 +1,16 @@
+#!/bin/sh
+# Installs the programs that the tests start, if it may. Otherwise says how to.
+missing=
+for pair in redis-server:redis-server bwrap:bubblewrap chromium:chromium haproxy:haproxy \
+    node:nodejs g++:g++ openssl:openssl git:git; do
+    PATH="$PATH:/usr/sbin" command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair##*:}"
+done
+[ -n "$missing" ] || exit 0
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+else
+    echo "Missing:$missing. The tests that need them will be skipped, and listed at the end."
+    echo "To install them: sudo apt-get install$missing"
+fi

@@ -1,0 +1,1 @@
+"""Internal: local matches and their statistics."""

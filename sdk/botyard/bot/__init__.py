@@ -1,0 +1,1 @@
+"""Internal: bots, and the ways to load and run one. Users import from `botyard`."""

@@ -1,0 +1,1 @@
+"""Internal: the play stream, and the client for scripts. Users import from `botyard`."""

@@ -1,0 +1,35 @@
+"""All of a match's luck."""
+
+from __future__ import annotations
+
+from hashlib import sha256
+from typing import TypeVar
+
+from mypy_extensions import mypyc_attr
+
+T = TypeVar("T")
+
+
+@mypyc_attr(serializable=True)
+class Chance:
+    """Independent named streams from one seed. It holds no hidden order, only counters."""
+
+    def __init__(self, seed: str) -> None:
+        self._seed = seed
+        self._uses: dict[str, int] = {}
+
+    def index(self, stream: str, count: int) -> int:
+        """The stream's next number below `count`."""
+        use = self._uses.get(stream, 0)
+        self._uses[stream] = use + 1
+        digest = sha256(f"{self._seed}/{stream}/{use}".encode()).digest()
+        return int.from_bytes(digest[:8], "big") % count
+
+    def take(self, stream: str, items: list[T]) -> T:
+        """Removes one item, keeping the order of the rest."""
+        return items.pop(self.index(stream, len(items)))
+
+    def clone(self) -> Chance:
+        twin = Chance(self._seed)
+        twin._uses = self._uses.copy()
+        return twin

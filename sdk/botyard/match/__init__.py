@@ -1,0 +1,1 @@
+"""Internal: the referee, clocks and records. Users import from `botyard`."""

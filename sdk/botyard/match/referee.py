@@ -1,0 +1,236 @@
+"""The one judge of a match, wherever it is played."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+
+from botyard.games import State, load_game, rank
+from botyard.match.clock import Clock
+from botyard.match.seeds import derive
+from botyard.match.summary import Match, Setup, shared_fields
+from botyard.v1 import play_pb2
+
+MAX_ILLEGAL = 3
+MAX_MESSAGE = 300
+MAX_ACTION = 200
+MAX_MOVES = 100_000
+
+
+@dataclass(slots=True)
+class Move:
+    seat: int
+    action: str
+    elapsed_ms: int = 0
+    stand_in: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Incident:
+    """An illegal answer, which has its `action`, or a forfeit, which has none."""
+
+    seat: int
+    move: int  # How many moves had been played.
+    kind: str
+    message: str
+    action: str | None = None
+    elapsed_ms: int = 0
+
+
+@dataclass(slots=True)
+class Seat:
+    bank_ms: int | None
+    decisions: int = 0
+    illegal: int = 0
+    refusal: str = ""
+    forfeit: Incident | None = None
+    # How much it knew when it last moved.
+    moves_seen: int = 0
+    events_seen: int = 0
+    # The match's moves as this seat may see them.
+    history: list[play_pb2.Move] = field(default_factory=list)
+
+
+class Referee:
+    """Checks answers, keeps the banks, and plays for seats that have forfeited.
+
+    Answers of seats that are to move together are held until the last one is in, and then applied in seat
+    order. So a pending choice cannot leak, and the order of arrival leaves no trace.
+
+    Any exception from a method is the game's fault: call `abort`.
+    """
+
+    def __init__(self, setup: Setup, tell_events: bool = True) -> None:
+        self.setup = setup
+        self.game = load_game(setup.game, len(setup.bots), setup.options, setup.game_version)
+        self.state: State[Any] = self.game.start(setup.seed)
+        self.state.events = [] if tell_events else None
+        clock = Clock.parse(setup.clock)
+        self._increment_ms = clock.increment_ms if clock else 0
+        self.seats = [Seat(clock.bank_ms if clock else None) for _ in setup.bots]
+        self.moves: list[Move] = []
+        self.public_moves: list[play_pb2.Move] = []
+        self.events: list[str] = []
+        self.incidents: list[Incident] = []
+        self.error: str | None = None
+        # The seats that owe an answer, with their legal actions.
+        self.asked: dict[int, Sequence[str]] = {}
+        self._held: dict[int, Move] = {}
+        for out in setup.no_shows:
+            self._mark(out.seat, out.kind, out.message)
+        self._advance()
+
+    @property
+    def is_over(self) -> bool:
+        return not self.asked
+
+    def decision_id(self, seat: int) -> str:
+        return f"{self.setup.id}/{seat}/{self.seats[seat].decisions}"
+
+    def decision(self, seat: int, whole: bool = False) -> play_pb2.Decision:
+        """An asked seat's open decision. A `whole` one assumes that the bot remembers nothing."""
+        own = self.seats[seat]
+        whole = whole or own.decisions == 1
+        first = 0 if whole else own.moves_seen
+        return play_pb2.Decision(
+            id=self.decision_id(seat),
+            match_id=self.setup.id,
+            number=own.decisions,
+            start=self._start(seat) if whole else None,
+            view=self.state.packed_view(seat),
+            legal=self.asked[seat],
+            time_left_ms=None if own.bank_ms is None else min(own.bank_ms, 2**32 - 1),
+            first_move=first,
+            moves=own.history[first:],
+            events=self.events[own.events_seen :],
+            refusal=own.refusal,
+        )
+
+    def answer(self, seat: int, action: str, elapsed_ms: int = 0) -> None:
+        """Judges an asked seat's answer. It ends as a move, a new decision or a forfeit."""
+        own = self.seats[seat]
+        if own.bank_ms is not None:
+            if elapsed_ms > own.bank_ms:
+                self.forfeit(seat, "timeout", f"It took {elapsed_ms} ms, with {own.bank_ms} ms left.")
+                return
+            own.bank_ms -= elapsed_ms
+        if action not in self.asked[seat]:
+            self._refuse(seat, action[:MAX_ACTION], elapsed_ms)
+            return
+        if own.bank_ms is not None:
+            own.bank_ms += self._increment_ms
+        own.refusal = ""
+        own.moves_seen = len(self.moves)
+        own.events_seen = len(self.events)
+        del self.asked[seat]
+        self._held[seat] = Move(seat, action, elapsed_ms)
+        if not self.asked:
+            self._advance()
+
+    def time_out(self, seat: int) -> None:
+        self.forfeit(seat, "timeout", f"It gave no answer in the {self.seats[seat].bank_ms} ms it had left.")
+
+    def forfeit(self, seat: int, kind: str, message: str) -> None:
+        """Hands an asked seat to the stand-in."""
+        self._mark(seat, kind, message)
+        self._held[seat] = self._stand_in(seat, self.asked.pop(seat))
+        if not self.asked:
+            self._advance()
+
+    def abort(self, error: str) -> None:
+        self.error = error
+        self.asked = {}
+
+    def result(self) -> Match:
+        known = shared_fields(self.setup, Match)
+        known["digest"] = digest(self.setup.seed, self.moves)
+        if self.error is not None:
+            return Match(**known, status="aborted", error=self.error)
+        forfeits = [seat.forfeit for seat in self.seats]
+        standing = [(0, 0) if out else (1, -r) for out, r in zip(forfeits, self.state.ranks, strict=True)]
+        return Match(
+            **known,
+            status="finished",
+            scores=list(self.state.scores),
+            ranks=rank(standing),
+            forfeits=[out.kind if out else None for out in forfeits],
+            forfeit_reasons=[out.message if out else None for out in forfeits],
+        )
+
+    def _mark(self, seat: int, kind: str, message: str) -> None:
+        incident = Incident(seat, len(self.moves), kind, printable(message)[:MAX_MESSAGE])
+        self.seats[seat].forfeit = incident
+        self.incidents.append(incident)
+
+    def _start(self, seat: int) -> play_pb2.Start:
+        return play_pb2.Start(
+            game=self.setup.game,
+            game_version=self.setup.game_version,
+            options_json=json.dumps(self.game.options),
+            view_type=self.game.view_type.DESCRIPTOR.full_name,
+            seat=seat,
+            bots=self.setup.bots,
+            clock=self.setup.clock,
+            bot_seed=derive(self.setup.seed, f"bot/{seat}"),
+        )
+
+    def _refuse(self, seat: int, action: str, elapsed_ms: int) -> None:
+        own = self.seats[seat]
+        action = printable(action)
+        if action in self.asked[seat]:  # Tidying must not make a record's refused action legal.
+            action += "?"
+        own.refusal = f"{action!r} is not legal. The legal actions are: {', '.join(self.asked[seat])}."
+        self.incidents.append(Incident(seat, len(self.moves), "illegal", own.refusal, action, elapsed_ms))
+        own.illegal += 1
+        if own.illegal < MAX_ILLEGAL:
+            own.decisions += 1
+        else:
+            self.forfeit(seat, "illegal", f"It gave {MAX_ILLEGAL} illegal actions; the last was {action!r}.")
+
+    def _stand_in(self, seat: int, legal: Sequence[str]) -> Move:
+        luck = int(derive(self.setup.seed, f"stand-in/{seat}/{len(self.moves)}"), 16)
+        return Move(seat, sorted(legal)[luck % len(legal)], stand_in=True)
+
+    def _advance(self) -> None:
+        """Applies the held answers, and goes on until a bot must be asked or the match is over."""
+        state, held = self.state, self._held
+        while True:
+            for seat in sorted(held):
+                self._play(held.pop(seat))
+            if state.events:
+                self.events += [event.tell(self.setup.bots) for event in state.events]
+                state.events.clear()
+            if len(self.moves) > MAX_MOVES:
+                raise RuntimeError(f"the match has not ended after {MAX_MOVES:,} moves")
+            for seat in state.to_move:
+                legal = state.legal(seat)
+                if not legal:
+                    raise RuntimeError(f"seat {seat} is to move, but has no legal action")
+                if self.seats[seat].forfeit:
+                    held[seat] = self._stand_in(seat, legal)
+                else:
+                    self.seats[seat].decisions += 1
+                    self.asked[seat] = legal
+            if self.asked or not held:
+                return
+
+    def _play(self, move: Move) -> None:
+        masked = self.state.mask(move.seat, move.action)
+        self.state.apply(move.seat, move.action)
+        self.moves.append(move)
+        public = play_pb2.Move(seat=move.seat, action=masked)
+        self.public_moves.append(public)
+        for seat in self.seats:
+            seat.history.append(public)
+        if masked != move.action:
+            self.seats[move.seat].history[-1] = play_pb2.Move(seat=move.seat, action=move.action)
+
+
+def digest(seed: str, moves: list[Move]) -> str:
+    return sha256("\n".join([seed, *(f"{move.seat} {move.action}" for move in moves)]).encode()).hexdigest()
+
+
+def printable(text: str) -> str:
+    """A bot's text without the characters that would steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,19 @@
+"""Seeds, and the one-way steps between them."""
+
+import hmac
+import secrets
+from hashlib import sha256
+
+
+def new_seed() -> str:
+    return secrets.token_hex(16)
+
+
+def derive(seed: str, purpose: str) -> str:
+    """A seed for one purpose, which tells nothing of its parent or its siblings."""
+    return hmac.digest(seed.encode(), purpose.encode(), "sha256")[:16].hex()
+
+
+def commitment(seed: str) -> str:
+    """What is published before play, so that the seed can be checked after it."""
+    return sha256(seed.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Internal: settings, formats, standings and the audit."""

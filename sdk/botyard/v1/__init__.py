@@ -1,0 +1,1 @@
+"""The protocol's messages and stubs, generated from protos/."""

@@ -1,0 +1,1 @@
+"""Internal: a record as a page."""

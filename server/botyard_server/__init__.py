@@ -1,0 +1,1 @@
+"""The botyard server. Everything here is internal: its interface is the commands and the protocol."""

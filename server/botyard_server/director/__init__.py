@@ -1,0 +1,1 @@
+"""Accounts, tournaments, and what is played next, by whom, where."""

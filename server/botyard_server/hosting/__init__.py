@@ -1,0 +1,1 @@
+"""Runs referees: group commit and takeover."""

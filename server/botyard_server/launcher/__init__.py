@@ -1,0 +1,1 @@
+"""Confines and connects an organiser's bots."""

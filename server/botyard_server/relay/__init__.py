@@ -1,0 +1,1 @@
+"""Which nodes live, which bot is on which, and delivery between them."""
