@@ -1,14 +1,32 @@
 """What local matches and connections need of a bot, however it runs."""
 
+from pathlib import Path
+
 from botyard.v1 import play_pb2
 
+# How long past its time a bot may go on thinking before it is stopped.
+MARGIN_SECONDS = 1.0
 
-class BotCrash(Exception):
-    """The bot cannot answer. The text is one line for the record; any traceback is already in its log."""
+
+class BotFailure(Exception):
+    """The text is one line, fit for a public record. `details` is for the author, and already in the log."""
+
+    def __init__(self, message: str, details: str = "") -> None:
+        super().__init__(message)
+        self.details = details
 
 
-class BotTimeout(Exception):
+class BotCrash(BotFailure):
+    """The bot cannot answer."""
+
+
+class BotTimeout(BotFailure):
     """The bot was still thinking well after its time ran out, and was stopped."""
+
+
+def patience(decision: play_pb2.Decision) -> float | None:
+    """The seconds after which an answer is no longer worth waiting for. None without a clock."""
+    return decision.time_left_ms / 1000 + MARGIN_SECONDS if decision.HasField("time_left_ms") else None
 
 
 class Player:
@@ -18,7 +36,10 @@ class Player:
     different threads at once.
     """
 
-    # Both are known without starting a process.
+    name: str = ""  # Short, for tables.
+    # The bot's own files and folders: all that a sandbox must show it. None for a built-in bot.
+    paths: tuple[Path, ...] | None = None
+    # Both are known without starting a process, and `prepare` updates them from the bot's class.
     version: str = ""
     games: tuple[str, ...] = ()  # Empty means any.
 

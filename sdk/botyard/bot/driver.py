@@ -1,0 +1,156 @@
+"""The one driver of Python bots. Local matches, connections and child processes all call a bot through it."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import fields
+from random import Random
+from typing import Any
+
+from botyard._errors import InputError
+from botyard.bot.bot import Bot
+from botyard.bot.loading import Namespace, Target, load_class
+from botyard.bot.log import Log
+from botyard.bot.player import BotCrash, BotFailure, BotTimeout, Player, patience
+from botyard.bot.tracebacks import explain, is_interruption
+from botyard.games import game_names, game_type
+from botyard.match.referee import MAX_ACTION
+from botyard.match.summary import Match
+from botyard.match.turn import Turn, TurnMaker
+from botyard.v1 import play_pb2
+
+FINISH_SECONDS = 10.0
+
+
+class Overtime(BaseException):
+    """Raised inside a bot to stop it. Not an Exception, so that a bot is unlikely to catch it."""
+
+
+class InProcess(Player):
+    def __init__(self, bot: Target | type[Bot], log: Log) -> None:
+        self._bot = bot
+        self._log = log
+        self._class: type[Bot] | None = None
+        self._namespace = Namespace(bot.roots if isinstance(bot, Target) else ())
+        self._loading = threading.Lock()
+        self._matches: dict[str, tuple[Bot, TurnMaker]] = {}
+
+    def prepare(self) -> None:
+        self.load()
+
+    def load(self) -> type[Bot]:
+        with self._loading:
+            if self._class is None:
+                _import_games()
+                try:
+                    self._adopt(
+                        load_class(self._bot, self._namespace) if isinstance(self._bot, Target) else self._bot
+                    )
+                except BaseException as error:
+                    raise self._failure(error, "while loading") from None
+            assert self._class
+            return self._class
+
+    def decide(self, decision: play_pb2.Decision) -> str:
+        self._namespace.enter()
+        turn = None
+        try:
+            bot, maker = self._matches.get(decision.match_id) or self._begin(decision)
+            turn = maker.turn(decision)
+            answer = bot.act(turn)
+            if type(answer) is not str:
+                answer = as_action(settle(answer, patience(decision)))
+        except BaseException as error:
+            raise self._failure(error, _describe(decision, turn)) from None
+        return answer if answer.isascii() and len(answer) <= MAX_ACTION else _sendable(answer, decision)
+
+    def finish(self, finish: play_pb2.Finish) -> None:
+        bot, _ = self._matches.pop(finish.match_id, (None, None))
+        if bot is None or type(bot).finish is Bot.finish or not finish.match_json:
+            return
+        self._namespace.enter()
+        try:
+            known = json.loads(finish.match_json)
+            result = Match(**{each.name: known[each.name] for each in fields(Match) if each.name in known})
+            hook: Any = bot.finish
+            settle(hook(result), FINISH_SECONDS)
+        except BaseException as error:
+            self._failure(error, f"after match {finish.match_id}")
+
+    def close(self) -> None:
+        self._namespace.close()
+
+    def _adopt(self, bot: type[Bot]) -> None:
+        self.version, self.games = str(bot.version or self.version), games_of(bot)
+        self._class = bot
+
+    def _begin(self, decision: play_pb2.Decision) -> tuple[Bot, TurnMaker]:
+        if not decision.HasField("start"):
+            raise BotCrash("It was asked to move in a match whose start it had not seen.")
+        maker = TurnMaker(decision)
+        bot = new_instance(self._class or self.load(), maker.rng)
+        self._matches[decision.match_id] = bot, maker
+        hook: Any = bot.start
+        settle(hook(maker.match), patience(decision))
+        return bot, maker
+
+    def _failure(self, error: BaseException, when: str) -> BotFailure:
+        """Tells the author, in the log."""
+        if is_interruption(error):
+            raise KeyboardInterrupt from None
+        if isinstance(error, BotFailure):
+            return error
+        line, trace = explain(error)
+        kind, verb = (BotTimeout, "was stopped") if isinstance(error, Overtime) else (BotCrash, "failed")
+        details = f"{self.name} {verb} {when}:\n{trace}"
+        self._log.say(details)
+        return kind(line, details)
+
+
+def games_of(bot: type[Bot]) -> tuple[str, ...]:
+    games: Any = bot.games
+    return (games,) if isinstance(games, str) else tuple(map(str, games))  # ("trias") is a common slip.
+
+
+def new_instance(kind: type[Bot], rng: Random) -> Bot:
+    bot = kind.__new__(kind)
+    bot.rng = rng  # First, so that `__init__` can use it.
+    kind.__init__(bot)
+    return bot
+
+
+def settle(value: Any, seconds: float | None = None) -> object:
+    """The value, awaited if need be. Only async bots pay for importing asyncio."""
+    if not hasattr(value, "__await__"):
+        return value
+    from botyard.bot.awaiting import wait_for
+
+    return wait_for(value, seconds)
+
+
+def as_action(answer: object) -> str:
+    """A game's typed actions print as their text. Anything else becomes an illegal action that says why."""
+    if type(answer).__str__ is not object.__str__:
+        return str(answer)
+    if answer is None:
+        return "<act returned None: is a return missing?>"
+    return f"<act returned the {type(answer).__name__} {repr(answer)[:60]}, not one of turn.legal>"
+
+
+def _sendable(answer: str, decision: play_pb2.Decision) -> str:
+    return answer if answer in decision.legal else answer[:MAX_ACTION].encode(errors="replace").decode()
+
+
+def _describe(decision: play_pb2.Decision, turn: Turn[Any] | None) -> str:
+    if turn is None:
+        return f"at the start of match {decision.match_id}"
+    legal = " | ".join(decision.legal[:12]) + " | ..." * (len(decision.legal) > 12)
+    moves = decision.first_move + len(decision.moves)
+    return f"in seat {turn.seat} of match {decision.match_id}, after {moves} moves, choosing from {legal}"
+
+
+def _import_games() -> None:
+    """Now, or the first decision would pay for it."""
+    for name in game_names():
+        with suppress(InputError):
+            game_type(name)

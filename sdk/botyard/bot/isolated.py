@@ -1,0 +1,102 @@
+"""The one way to run a bot in a child process."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from botyard.bot.log import Log
+from botyard.bot.player import BotCrash, BotFailure, BotTimeout, Player
+from botyard.bot.session import Died, Session
+from botyard.v1 import play_pb2
+
+EXIT_SECONDS = 2.0
+
+
+@dataclass
+class _Seat:
+    """Enough of a match to bring a new process up to date."""
+
+    start: play_pb2.Start
+    moves: list[play_pb2.Move] = field(default_factory=list)
+    session: Session | None = None
+
+    def whole(self, decision: play_pb2.Decision) -> play_pb2.Decision:
+        whole = play_pb2.Decision(start=self.start, moves=self.moves[: decision.first_move])
+        whole.MergeFrom(decision)
+        whole.start.CopyFrom(self.start)
+        whole.first_move = 0
+        return whole
+
+
+class Isolated(Player):
+    """A process that dies loses the matches that it is in. One that hangs loses only that match."""
+
+    def __init__(self, launch: Callable[[], Session], log: Log) -> None:
+        self._launch = launch
+        self._log = log
+        self._session: Session | None = None
+        self._loading = threading.Lock()
+        self._closings = 0
+        self._seats: dict[str, _Seat] = {}
+
+    def prepare(self) -> None:
+        self._ready()
+
+    def decide(self, decision: play_pb2.Decision) -> str:
+        if decision.match_id not in self._seats and not decision.HasField("start"):
+            raise BotCrash("It was asked to move in a match whose start it had not seen.")
+        seat = self._seats.setdefault(decision.match_id, _Seat(decision.start))
+        seat.moves[decision.first_move :] = decision.moves
+        try:
+            return self._ask(seat, decision)
+        except BotFailure as failure:
+            self._log.say(f"botyard: {self.name} forfeits match {decision.match_id}: {failure}")
+            if isinstance(failure, BotTimeout) and seat.session:
+                seat.session.stop()
+            raise
+
+    def finish(self, finish: play_pb2.Finish) -> None:
+        seat = self._seats.pop(finish.match_id, None)
+        if seat and seat.session:
+            with suppress(BotFailure, ValueError):
+                seat.session.tell(finish)
+
+    def close(self) -> None:
+        self._closings += 1
+        if self._session:
+            self._session.stop(EXIT_SECONDS)
+
+    def _ask(self, seat: _Seat, decision: play_pb2.Decision) -> str:
+        closings = self._closings
+        while True:
+            known = seat.session
+            session = seat.session = self._ready() if known is None or known.stopped else known
+            try:
+                return session.ask(
+                    decision if session is known and session.remembers else seat.whole(decision)
+                )
+            except Died:
+                if closings != self._closings:
+                    raise
+                if known is None and session.left_after_a_match():
+                    seat.session = None
+                elif not session.stopped:
+                    raise
+
+    def _ready(self) -> Session:
+        with self._loading:
+            session = self._session
+            if session is None or session.stopped or session.ending is not None:
+                closings = self._closings
+                session = self._session = self._launch()
+                try:
+                    if closings != self._closings:
+                        raise BotCrash("Its process was stopped.")
+                    session.wait_until_loaded()
+                except BaseException:
+                    session.stop()
+                    raise
+                self.version = session.hello.bot_version or self.version
+                self.games = tuple(session.hello.games)
+            return session

@@ -1,0 +1,124 @@
+"""The protocol of `cmd:` bots: one JSON object on each line."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Any
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from botyard._errors import InputError
+from botyard.bot.player import BotCrash, BotTimeout, patience
+from botyard.bot.session import MAX_REPLY_BYTES, Session
+from botyard.games import game_type
+from botyard.match.referee import MAX_ACTION
+from botyard.v1 import play_pb2
+
+# A program cannot say when it has loaded. This gives it a head start, and shows whether it fails at once.
+START_SECONDS = 0.3
+HINT_SECONDS = 5.0
+FORM = 'An answer is one line, {"id": ID, "action": ACTION}, with the id of the decision and both as text'
+
+
+def to_data(message: Message) -> dict[str, Any]:
+    return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
+
+
+def decision_lines(decision: play_pb2.Decision, is_first: bool) -> bytes:
+    """`decision` is whole: it has its start, and all moves so far."""
+    fields = to_data(decision)
+    start = fields.pop("start")
+    start["options"] = json.loads(start["options_json"])
+    view = game_type(decision.start.game).view_type.FromString(decision.view)
+    fields |= {"seat": start["seat"], "view": to_data(view), "time_left_ms": fields.get("time_left_ms")}
+    opening = _line({"type": "start", "match_id": decision.match_id, **start}) if is_first else b""
+    return opening + _line({"type": "decision", **fields})
+
+
+def _line(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
+
+
+def read_lines(pipe: IO[bytes]) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """Each line, a long one in pieces, with the JSON object that it ends in, or else an empty one."""
+    while line := pipe.readline(MAX_REPLY_BYTES):
+        fields = {}
+        # Progress dots with no newline, or a byte-order mark, may come before an answer.
+        for start in {line.find(b"{"), line.rfind(b"{")} - {-1}:
+            with suppress(ValueError, RecursionError):
+                fields = json.loads(line[start:].decode(errors="replace"))
+        yield line, fields
+
+
+class JsonSession(Session):
+    remembers = False
+    _has_finished = False  # Whether it has been told of a match's end.
+    _stray = b""  # The last line since the latest decision that was no answer.
+    _started: frozenset[str] = frozenset()
+
+    def wait_until_loaded(self) -> None:
+        with suppress(TimeoutError):
+            self._loaded.result(START_SECONDS)
+        self._resolve("", "")
+
+    def ask(self, decision: play_pb2.Decision) -> str:
+        with self._lock:
+            is_first = decision.match_id not in self._started
+            self._started |= {decision.match_id}
+        self._stray = b""
+        try:
+            reply = self._request(decision.id, decision_lines(decision, is_first))
+        except InputError as error:
+            raise BotCrash(str(error)) from None
+        limit = patience(decision)
+        with suppress(TimeoutError):
+            return reply.result(min(limit or math.inf, HINT_SECONDS))
+        if limit is None:
+            if self._looks_like_an_answer(decision):
+                raise BotCrash(self._diagnosis())
+            self.log.say(f"botyard: still waiting for an answer, with no clock. {self._diagnosis()}")
+        with suppress(TimeoutError):
+            return reply.result(limit and max(0, limit - HINT_SECONDS))
+        raise BotTimeout(f"It did not answer in time. {self._diagnosis()}", self.log.take_tail())
+
+    def tell(self, finish: play_pb2.Finish) -> None:
+        with self._lock:
+            self._started -= {finish.match_id}
+        self._has_finished = True
+        result = json.loads(finish.match_json or "{}")
+        self._process.send(_line({**result, "type": "finish", **to_data(finish)}))
+
+    def left_after_a_match(self) -> bool:
+        return self._has_finished and self.ending == "exited with status 0"
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        for line, fields in read_lines(pipe):
+            key = fields.get("id")
+            if isinstance(key, str) and key and "action" in fields and self._resolve(key, _action(fields)):
+                line = line[: line.find(b"{")]
+            elif line.strip():
+                self._stray = line
+            if line:
+                self.log.write(line)
+
+    def _looks_like_an_answer(self, decision: play_pb2.Decision) -> bool:
+        text = self._stray.decode(errors="replace").strip()
+        is_object = (
+            text.startswith("{") and '"type"' not in text and ("action" in text or decision.id in text)
+        )
+        return is_object or text.strip('"') in decision.legal
+
+    def _diagnosis(self) -> str:
+        if not self._stray:
+            return "It printed no whole line: does it end each answer with a newline, and flush its output?"
+        last = self._stray.decode(errors="replace").strip()[:60]
+        return f"Its last line, {last!r}, is in the wrong form. {FORM}, then a flush."
+
+
+def _action(fields: dict[str, Any]) -> str | BotCrash:
+    action = fields["action"]
+    if isinstance(action, str):
+        return action[: 10 * MAX_ACTION].encode(errors="replace").decode()
+    return BotCrash(f"Its action, {json.dumps(action)[:60]}, is in the wrong form. {FORM}.")

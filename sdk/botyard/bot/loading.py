@@ -1,0 +1,145 @@
+"""Imports a bot's class, apart from other bots whose modules have the same names."""
+
+import os
+import re
+import sys
+import threading
+from importlib import import_module, invalidate_caches
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import ClassVar, NamedTuple
+
+from botyard._errors import nearest
+from botyard.bot.bot import Bot
+from botyard.bot.files import read_code, read_text
+from botyard.bot.player import BotCrash
+
+
+class Target(NamedTuple):
+    """A bot class, in a file or in a module. `roots` are the folders that it imports from."""
+
+    file: str = ""
+    module: str = ""
+    class_name: str = ""
+    roots: tuple[str, ...] = ()
+
+
+class Namespace:
+    """One bot's part of `sys.path` and `sys.modules`.
+
+    It stays in place until another bot enters its own, so late imports and pickles find the right module.
+    """
+
+    _current: ClassVar["Namespace | None"] = None
+    _lock: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(self, roots: tuple[str, ...]) -> None:
+        self._path = [root for root in roots if root not in sys.path]
+        self._modules: dict[str, ModuleType] = {}
+        self._made: set[str] = set()
+        self._shared_path: list[str] = []
+        self._seen = (0, 0)
+
+    def enter(self) -> None:
+        if Namespace._current is self:
+            return
+        with Namespace._lock:
+            if Namespace._current:
+                Namespace._current._leave()
+            Namespace._current = self
+            self._shared_path = sys.path[:]
+            sys.path[:0] = self._path
+            sys.modules.update(self._modules)
+            self._seen = (len(sys.modules), len(sys.path))
+
+    def close(self) -> None:
+        with Namespace._lock:
+            if Namespace._current is self:
+                self._leave()
+                Namespace._current = None
+
+    def add(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = module
+        self._made.add(module.__name__)
+
+    def _leave(self) -> None:
+        if self._seen != (len(sys.modules), len(sys.path)):
+            self._path = [entry for entry in sys.path if entry not in self._shared_path]
+            self._modules = self._own_modules()
+        sys.path[:] = self._shared_path
+        for name in self._modules:
+            sys.modules.pop(name, None)
+
+    def _own_modules(self) -> dict[str, ModuleType]:
+        loaded = sys.modules.copy()
+        roots = {os.path.abspath(entry) for entry in self._path if not str(entry).startswith(sys.prefix)}
+        own = self._made | {name for name in loaded if "." not in name and _root_of(loaded[name]) in roots}
+        return {name: module for name, module in loaded.items() if name.partition(".")[0] in own}
+
+
+def _root_of(module: ModuleType) -> str | None:
+    spec = getattr(module, "__spec__", None)
+    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]), None)
+    return os.path.dirname(os.path.abspath(place)) if place and spec and spec.origin != "built-in" else None
+
+
+def load_class(target: Target, namespace: Namespace) -> type[Bot]:
+    """Raises BotCrash if there is not one such class, and whatever the bot's module raises."""
+    namespace.enter()
+    invalidate_caches()
+    module = _run_file(Path(target.file), namespace) if target.file else import_module(target.module)
+    place = Path(target.file).name or target.module
+    bots = {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Bot) and value is not Bot
+    }
+    if not bots:
+        raise BotCrash(f"{place} has no class that extends botyard.Bot.")
+    if target.class_name and target.class_name not in bots:
+        raise BotCrash(f"{place} has no bot class {target.class_name}. {nearest(target.class_name, bots)}")
+    found = bots[target.class_name] if target.class_name else _only(list(bots.values()), module, place)
+    if found.act is Bot.act:
+        raise BotCrash(f"The class {found.__name__} in {place} needs an act method.")
+    return found
+
+
+def _only(bots: list[type[Bot]], module: ModuleType, place: str) -> type[Bot]:
+    """Classes that were imported, or that others extend, give way."""
+    own = dict.fromkeys([bot for bot in bots if bot.__module__ == module.__name__] or bots)
+    leaves = [bot for bot in own if not any(bot in other.__mro__[1:] for other in own)]
+    if len(leaves) > 1:
+        names = [bot.__name__ for bot in leaves]
+        raise BotCrash(f"{place} has several bots: {', '.join(names)}. Name one, as in {place}:{names[0]}.")
+    return leaves[0]
+
+
+def _run_file(file: Path, namespace: Namespace) -> ModuleType:
+    module = ModuleType(_free_name(file.stem))
+    if re.search(r"^\s*from\s+\.", read_text(file), re.MULTILINE) or file.with_name("__init__.py").exists():
+        module.__package__ = _make_package(file.parent, namespace, taken=module.__name__)
+    module.__file__ = str(file)
+    namespace.add(module)
+    # Never from cached bytecode, which misses an edit that is made within a second and keeps the size.
+    exec(compile(read_code(file), str(file), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _make_package(folder: Path, namespace: Namespace, taken: str) -> str:
+    """Lets a file import from its folder relatively, or by the folder's name."""
+    name = _free_name(folder.name + "_" * (folder.name == taken))
+    spec = spec_from_file_location(name, folder / "__init__.py", submodule_search_locations=[str(folder)])
+    assert spec and spec.loader
+    namespace.add(package := module_from_spec(spec))
+    if (folder / "__init__.py").exists():
+        spec.loader.exec_module(package)
+    return name
+
+
+def _free_name(stem: str) -> str:
+    """A bot may be called random.py without taking the place of that module."""
+    name = re.sub(r"\W", "_", stem)
+    while name in sys.modules or name in sys.stdlib_module_names:
+        name += "_"
+    return name

@@ -1,0 +1,53 @@
+"""From a BOT to a Player."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from botyard._errors import InputError
+from botyard.bot.bot import Bot
+from botyard.bot.driver import InProcess, games_of
+from botyard.bot.isolated import Isolated
+from botyard.bot.log import Log
+from botyard.bot.player import Player
+from botyard.bot.process import python_command
+from botyard.bot.session import PythonSession, Session
+from botyard.bot.source import Source, locate
+
+Confine = Callable[[list[str]], list[str]]
+
+
+def open_player(
+    bot: str | type[Bot],
+    *,
+    base: Path = Path(),
+    isolated: bool,
+    log: Path | None = None,
+    confine: Confine | None = None,
+) -> Player:
+    """Finds the bot, relative to `base`, but runs none of its code. Raises InputError.
+
+    An `isolated` bot gets a process of its own, as a `cmd:` bot always does. `confine` wraps that process's
+    command line each time it starts. Its output goes to `log`, by default standard error.
+    """
+    source, output = locate(bot, base), Log(log)
+    player: Player
+    if source.command or isolated:
+        player = Isolated(_launcher(source, output, confine or list), output)
+    else:
+        player = InProcess(source.target if isinstance(bot, str) else bot, output)
+    player.name, player.paths, player.version = source.name, source.paths, source.version
+    if not isinstance(bot, str):
+        player.version, player.games = str(bot.version or source.version), games_of(bot)
+    return player
+
+
+def _launcher(source: Source, log: Log, confine: Confine) -> Callable[[], Session]:
+    if source.command:
+        from botyard.bot.jsonlines import JsonSession
+
+        return lambda: JsonSession(confine(list(source.command)), source.folder, log)
+    if not (source.target.file or source.target.module):
+        raise InputError(f"To run in a process of its own, {source.name} must be at the top level of a file.")
+    command = python_command("botyard.bot.child", json.dumps([source.name, source.target]))
+    return lambda: PythonSession(confine(list(command)), source.folder, log)

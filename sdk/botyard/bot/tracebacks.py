@@ -1,0 +1,42 @@
+"""A bot's exception, as its author wants to read it."""
+
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+
+_OURS = (str(Path(__file__).parent), str(Path(__file__).parents[1] / "arena"), "<frozen ")
+
+
+def explain(error: BaseException) -> tuple[str, str]:
+    """One line with the error and its place, and the traceback from the bot's first frame on."""
+    report = traceback.TracebackException.from_exception(error)
+    plumbing = (
+        *_OURS,
+        *(str(Path(sysconfig.get_path("stdlib"), each)) for each in ("importlib", "concurrent")),
+    )
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(plumbing)]
+    if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
+        text, place = error.msg, f" ({Path(error.filename).name}:{error.lineno})"
+    else:
+        text, place = str(report), _place(report.stack)
+    line = f"{type(error).__name__}: {' '.join(text.split())[:200]}".removesuffix(": ")
+    return line + place, "".join(report.format())
+
+
+def _place(stack: traceback.StackSummary) -> str:
+    """The deepest frame that is not in a library."""
+    libraries = (
+        sysconfig.get_path("stdlib"),
+        sysconfig.get_path("purelib"),
+        str(Path(__file__).parents[1]),
+        "<",
+    )
+    frames = [frame for frame in stack if not frame.filename.startswith(libraries)] or stack
+    return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Ctrl-C, or quitting the debugger: the user's wish, not the bot's fault."""
+    debugger = sys.modules.get("bdb")
+    return isinstance(error, KeyboardInterrupt) or bool(debugger and isinstance(error, debugger.BdbQuit))
