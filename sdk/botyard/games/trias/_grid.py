@@ -1,0 +1,76 @@
+"""Sets of cells as the bits of one integer, so that a flood fill takes a few shifts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from botyard.games.trias._cells import Cell, cells_within
+
+
+class Grid:
+    """Gives a bit to each cell within a radius. Bits ascend by q, then r."""
+
+    def __init__(self, radius: int) -> None:
+        self.radius = radius
+        # One spare bit between rows, so that a shift never wraps from one row into the next.
+        self._stride = 2 * radius + 2
+        places = {cell: (cell.q + radius) * self._stride + cell.r + radius for cell in cells_within(radius)}
+        self.bit = {cell: 1 << place for cell, place in places.items()}
+        self._by_length = {place + 1: (cell, 1 << place) for cell, place in places.items()}
+        self.whole = self.mask(places)
+        # By distance: the cells that lie further out.
+        self.beyond = [self.whole ^ self.mask(cells_within(distance)) for distance in range(radius + 1)]
+
+    def __reduce__(self) -> tuple[Callable[[int], Grid], tuple[int]]:
+        return grid_around, (self.radius - 1,)
+
+    def mask(self, cells: Iterable[Cell]) -> int:
+        mask = 0
+        for cell in cells:
+            mask |= self.bit[cell]
+        return mask
+
+    def cells(self, mask: int) -> list[Cell]:
+        """Sorted."""
+        found = []
+        while mask:
+            cell, bit = self._by_length[mask.bit_length()]
+            found.append(cell)
+            mask ^= bit
+        found.reverse()
+        return found
+
+    def spread(self, mask: int) -> int:
+        """These cells and their neighbours. Three steps that sum to nothing sweep out a hexagon."""
+        mask |= mask << 1
+        mask |= mask << (self._stride - 1)
+        return mask | mask >> self._stride
+
+    def flood(self, start: int, within: int) -> int:
+        """All of `within` that is joined to `start`, which is a part of it."""
+        while True:
+            grown = self.spread(start) & within
+            if grown == start:
+                return start
+            start = grown
+
+    def groups(self, mask: int) -> list[int]:
+        """The connected parts."""
+        found = []
+        while mask:
+            group = self.flood(mask & -mask, mask)
+            found.append(group)
+            mask ^= group
+        return found
+
+
+_GRIDS: Final[dict[int, Grid]] = {}
+
+
+def grid_around(reach: int) -> Grid:
+    """A shared grid with a ring of sea around any land that reaches this far."""
+    radius = max(7, (reach + 1) | 3)  # Growing by four at a time keeps the grids few.
+    if radius not in _GRIDS:
+        _GRIDS[radius] = Grid(radius)
+    return _GRIDS[radius]

@@ -1,0 +1,250 @@
+"""The rules of a turn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from mypy_extensions import mypyc_attr
+
+from botyard.games._contract import Game, IllegalAction, State
+from botyard.games.trias import _events as ev
+from botyard.games.trias._actions import Breed, Drop, Lift, Move, Place, PlayCard, Rescue, parse_action
+from botyard.games.trias._board import HERDS, Board, majority
+from botyard.games.trias._cards import METEORITE, Cards
+from botyard.games.trias._cells import POLE, Cell, Phase
+from botyard.games.trias._legal import drops, herd_actions, lifts, placements
+from botyard.games.trias._view import ViewPacker
+from botyard.v1.trias_pb2 import TriasView
+
+# Looking a member up on its enum is slow, and these are read at every decision.
+PLACE: Final[str] = Phase.PLACE
+CARD: Final[str] = Phase.CARD
+LIFT: Final[str] = Phase.LIFT
+DROP: Final[str] = Phase.DROP
+ACT: Final[str] = Phase.ACT
+OVER: Final[str] = Phase.OVER
+
+TURN_POINTS: Final = 4
+LAST_TURN_POINTS: Final = 2
+DRIFT_COST: Final = 3
+ISLAND_PRIZE: Final = 2
+
+
+@mypyc_attr(serializable=True)
+class TriasState(State[TriasView]):
+    """Whoever builds one sets its fields, and then calls `settle`."""
+
+    def __init__(self, game: Game[TriasView], board: Board, cards: Cards, banked: list[int]) -> None:
+        super().__init__(game)
+        self.board = board
+        self.cards = cards
+        self.banked = banked
+        self.mover = len(banked) - 1
+        self.phase = PLACE
+        self.card = ""
+        self.points = 0
+        self.free_rescues = 0
+        self.last_turns = 0
+        # In the drop phase, the tile in the air. The board keeps it until it lands.
+        self.lifted = POLE
+        self.last_drift: tuple[int, str, Cell, Cell] | None = None
+        self._legal: Sequence[str] = ()
+        self._packer: ViewPacker | None = None
+
+    def clone(self) -> TriasState:
+        twin = TriasState(self.game, self.board.clone(), self.cards.clone(), self.banked.copy())
+        twin.to_move = self.to_move
+        twin.mover = self.mover
+        twin.phase = self.phase
+        twin.card = self.card
+        twin.points = self.points
+        twin.free_rescues = self.free_rescues
+        twin.last_turns = self.last_turns
+        twin.lifted = self.lifted
+        twin.last_drift = self.last_drift
+        twin._legal = self._legal
+        return twin
+
+    @property
+    def scores(self) -> list[int]:
+        return self.banked.copy()
+
+    def legal(self, seat: int) -> Sequence[str]:
+        return self._legal if seat == self.mover else ()
+
+    def mask(self, seat: int, action: str) -> str:
+        return action
+
+    def view(self, seat: int | None) -> TriasView:
+        return TriasView.FromString(self.packed_view(seat))
+
+    def packed_view(self, seat: int | None) -> bytes:
+        if self._packer is None:
+            self._packer = ViewPacker()
+        return self._packer.pack(self, seat)
+
+    def apply(self, seat: int, action: str) -> None:
+        if seat != self.mover or action not in self._legal:
+            choice = ", ".join(self.legal(seat)) or "none, since it is not to move"
+            raise IllegalAction(f"{action!r} is not legal for seat {seat}. Its legal actions are: {choice}.")
+        self._play(action)
+        self.settle()
+
+    def settle(self) -> None:
+        """Makes the forced decisions, and finds the next real one."""
+        legal = self._find_legal()
+        while len(legal) == 1:
+            self._play(legal[0])
+            legal = self._find_legal()
+        self._legal = tuple(legal)
+        self.to_move = (self.mover,) if legal else ()
+
+    def _find_legal(self) -> list[str]:
+        phase, board, seat = self.phase, self.board, self.mover
+        if phase == ACT:
+            legal = herd_actions(board, seat, self.points, self.free_rescues)
+            if self.points >= DRIFT_COST:
+                legal += lifts(board, seat, "")
+            legal.append("end")
+            return legal
+        if phase == CARD:
+            return ["card hand", "card deck"]
+        if phase == LIFT:
+            return lifts(board, seat, self.card)
+        if phase == DROP:
+            return drops(board, self.lifted)
+        return placements(board) if phase == PLACE else []
+
+    def _play(self, text: str) -> None:
+        action = parse_action(text)
+        if isinstance(action, Move):
+            self._move(action.source, action.target, action.spent)
+        elif isinstance(action, Lift):
+            self._lift(action.cell)
+        elif isinstance(action, Drop):
+            self._drop(action.cell)
+        elif isinstance(action, PlayCard):
+            self._play_card(action.from_hand)
+        elif isinstance(action, Breed):
+            self._breed(action.cell)
+        elif isinstance(action, Rescue):
+            self._rescue(action.source, action.target)
+        elif isinstance(action, Place):
+            self._place(action.cell)
+        else:
+            self._end_turn()
+
+    def _place(self, cell: Cell) -> None:
+        self.board.add(self.mover, cell, 2)
+        if self.events is not None:
+            self.events.append(ev.Placed(self.mover, cell))
+        if self.board.reserves[0] > HERDS - 4:
+            self.mover = (self.mover - 1) % len(self.banked)
+            return
+        for seat in range(len(self.banked)):
+            self.cards.draw(seat)
+        self._begin_turn(0)
+
+    def _begin_turn(self, seat: int) -> None:
+        self.mover = seat
+        self.phase = ACT if self.last_turns else CARD
+        self.points = LAST_TURN_POINTS if self.last_turns else TURN_POINTS
+
+    def _play_card(self, from_hand: bool) -> None:
+        card = self.cards.play(self.mover, from_hand)
+        if card == METEORITE:
+            self._begin_last_round()
+            self._begin_turn(self.mover)
+            return
+        can_drift = bool(lifts(self.board, self.mover, card))
+        self.card = card
+        self.phase = LIFT if can_drift else ACT
+        if self.events is not None:
+            self.events.append(ev.CardPlayed(self.mover, card, from_hand, can_drift))
+
+    def _lift(self, cell: Cell) -> None:
+        if self.phase == ACT:
+            self._spend(DRIFT_COST)
+        self.lifted = cell
+        self.phase = DROP
+        if self.events is not None:
+            swimmers = sum(self.board.herds_at(cell))
+            self.events.append(ev.Lifted(self.mover, self.board.land.tiles[cell], cell, swimmers))
+
+    def _drop(self, target: Cell) -> None:
+        source, before = self.lifted, self.board.land
+        terrain = before.tiles[source]
+        self.board.drift(source, target)
+        self.last_drift = (self.mover, terrain, source, target)
+        self.phase = ACT
+        if self.events is not None:
+            self.events.append(ev.Dropped(self.mover, terrain, target, sum(self.board.herds_at(target))))
+        for piece in self.board.land.pieces(before, source):
+            if POLE not in piece and (target in piece or self.game.options["new_islands"] == "all"):
+                self._score(piece, ISLAND_PRIZE)
+
+    def _move(self, source: Cell, target: Cell, spent: bool) -> None:
+        self._spend(1)
+        self.board.move(self.mover, source, target, spent)
+        if self.events is not None:
+            self.events.append(ev.Moved(self.mover, source, target))
+
+    def _breed(self, cell: Cell) -> None:
+        self._spend(1)
+        self.board.breed(self.mover, cell)
+        if self.events is not None:
+            self.events.append(ev.Bred(self.mover, cell))
+
+    def _rescue(self, source: Cell, target: Cell) -> None:
+        if self.free_rescues:
+            self.free_rescues -= 1
+        else:
+            self._spend(1)
+            self.free_rescues = 2
+        # No spent herd is ever rescued: breeding and a drift together take all of a turn's points.
+        self.board.move(self.mover, source, target)
+        if self.events is not None:
+            self.events.append(ev.Rescued(self.mover, source, target))
+
+    def _spend(self, points: int) -> None:
+        self.points -= points
+        self.free_rescues = 0
+
+    def _end_turn(self) -> None:
+        seat, board = self.mover, self.board
+        self._spend(self.points)
+        self.card = ""
+        board.refresh()
+        for cell, count in board.losses(seat):
+            board.add(seat, cell, -count)
+            if self.events is not None:
+                self.events.append(ev.HerdsLost(seat, cell, count, cell not in board.room))
+        if self.events is not None:
+            self.events.append(ev.TurnEnded(seat))
+        if self.last_turns:
+            self.last_turns -= 1
+            if not self.last_turns:
+                self._finish()
+                return
+        elif not self.cards.hands[seat][0] and not self.cards.draw(seat):
+            self._begin_last_round()
+        self._begin_turn((seat + 1) % len(self.banked))
+
+    def _begin_last_round(self) -> None:
+        self.last_turns = len(self.banked)
+        if self.events is not None:
+            self.events.append(ev.MeteoriteDrawn(self.mover))
+
+    def _finish(self) -> None:
+        self.phase = OVER
+        for cells in self.board.land.landmasses():
+            if POLE not in cells or self.game.options["pole_scores"]:
+                self._score(cells, len(cells))
+
+    def _score(self, cells: frozenset[Cell], prize: int) -> None:
+        gains = majority(self.board.herds_on(cells), prize)
+        for seat, points in enumerate(gains):
+            self.banked[seat] += points
+        if self.events is not None:
+            self.events.append(ev.Scored(min(cells), len(cells), gains, self.phase == OVER))

@@ -1,0 +1,117 @@
+"""The one door by which a state is shown.
+
+A server packs a view at every decision, and little changes from one to the next. Serialised messages merge
+when they are joined, so a view is joined from small ones that are each serialised once.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Final
+
+from mypy_extensions import mypyc_attr
+
+from botyard.games.trias._board import Board
+from botyard.games.trias._cells import Cell, Phase
+from botyard.v1.trias_pb2 import TriasView
+
+if TYPE_CHECKING:
+    from botyard.games.trias._state import TriasState
+
+_DROP: Final[str] = Phase.DROP
+_KEPT: Final = 1 << 14
+
+
+@mypyc_attr(serializable=True)
+class ViewPacker:
+    """Follows one state, and packs again only the cells that have changed."""
+
+    def __init__(self) -> None:
+        self._hexes: dict[Cell, bytes] = {}  # Tiles and swimmers, kept sorted.
+
+    def pack(self, state: TriasState, seat: int | None) -> bytes:
+        board, cards = state.board, state.cards
+        lifted = state.lifted if state.phase == _DROP else None
+        self._catch_up(board, lifted)
+        mover = state.mover if state.to_move else None
+        parts = [
+            _own(seat, "" if seat is None else cards.hands[seat][0], bool(state.game.options["pole_scores"])),
+            _turn(mover, state.phase, state.card, state.points, state.free_rescues, state.last_turns),
+            _deck(len(cards.decks[0]), *cards.played[:3]),
+            _deck(len(cards.decks[1]), *cards.played[3:]),
+        ]
+        for other, score in enumerate(state.banked):
+            parts.append(_seat(score, board.reserves[other], cards.hands[other][1]))
+        if lifted is not None:
+            parts.append(_lifted(lifted, board.land.tiles[lifted]))
+        if state.last_drift is not None:
+            parts.append(_drift(*state.last_drift))
+        parts += self._hexes.values()
+        return b"".join(parts)
+
+    def _catch_up(self, board: Board, lifted: Cell | None) -> None:
+        changed = board.changed
+        if changed is None:
+            changed = board.changed = set(board.room).union(*board.herds)
+        if lifted is not None:
+            changed.add(lifted)
+        known = len(self._hexes)
+        for cell in changed:
+            terrain = "" if cell == lifted else board.land.tiles.get(cell, "")
+            self._hexes[cell] = _hex(cell, terrain, board.spent.get(cell, 0), *board.herds_at(cell))
+        changed.clear()
+        if len(self._hexes) > known:
+            self._hexes = {cell: self._hexes[cell] for cell in sorted(self._hexes) if self._hexes[cell]}
+
+
+@lru_cache(_KEPT)
+def _hex(cell: Cell, terrain: str, spent: int, *herds: int) -> bytes:
+    if not terrain and not any(herds):
+        return b""
+    view = TriasView()
+    (view.tiles if terrain else view.swimmers).add(
+        q=cell.q, r=cell.r, terrain=terrain, herds=herds, spent=spent
+    )
+    return view.SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _own(seat: int | None, hand: str, pole_scores: bool) -> bytes:
+    return TriasView(seat=seat, hand=hand, pole_scores=pole_scores).SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _turn(mover: int | None, phase: str, card: str, points: int, free_rescues: int, last_turns: int) -> bytes:
+    view = TriasView(
+        mover=mover, phase=phase, card=card, points=points, free_rescues=free_rescues, last_turns=last_turns
+    )
+    return view.SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _deck(left: int, mountains: int, steppes: int, forests: int) -> bytes:
+    view = TriasView()
+    view.decks.add(
+        cards_left=left, mountains_played=mountains, steppes_played=steppes, forests_played=forests
+    )
+    return view.SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _seat(score: int, reserve: int, hand_deck: int) -> bytes:
+    view = TriasView()
+    view.seats.add(score=score, reserve=reserve, hand_deck=hand_deck)
+    return view.SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _lifted(cell: Cell, terrain: str) -> bytes:
+    return TriasView(lifted=TriasView.Hex(q=cell.q, r=cell.r, terrain=terrain)).SerializeToString()
+
+
+@lru_cache(_KEPT)
+def _drift(seat: int, terrain: str, source: Cell, target: Cell) -> bytes:
+    drift = TriasView.Drift(
+        seat=seat, terrain=terrain, from_q=source.q, from_r=source.r, to_q=target.q, to_r=target.r
+    )
+    return TriasView(last_drift=drift).SerializeToString()
