@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from mypy_extensions import mypyc_attr
 
 T = TypeVar("T")
+_MODULUS: Final = 2**31 - 1
 
 
 @mypyc_attr(serializable=True)
@@ -33,3 +34,18 @@ class Chance:
         twin = Chance(self._seed)
         twin._uses = self._uses.copy()
         return twin
+
+
+@mypyc_attr(serializable=True)
+class QuickChance(Chance):
+    """Luck for sampled states, where speed matters and secrecy does not: one Lehmer stream for everything."""
+
+    def __init__(self, number: int) -> None:
+        self._number = number % _MODULUS or 1
+
+    def index(self, stream: str, count: int) -> int:
+        self._number = self._number * 48271 % _MODULUS
+        return self._number * count // _MODULUS
+
+    def clone(self) -> QuickChance:
+        return QuickChance(self._number)
