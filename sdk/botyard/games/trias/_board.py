@@ -68,6 +68,12 @@ class Board:
             self.changed.add(source)
             self.changed.add(target)
 
+    def without(self, lifted: Cell) -> Board:
+        """For looking only: it shares its herds with this board."""
+        room = self.room.copy()
+        del room[lifted]
+        return Board(self.land.after_lift(lifted), self.herds, self.reserves, room)
+
     def herds_at(self, cell: Cell) -> list[int]:
         return [own.get(cell, 0) for own in self.herds]
 

@@ -16,7 +16,7 @@ class Land:
 
     def __init__(self, tiles: dict[Cell, str], reach: int, grid: Grid, masses: list[int]) -> None:
         self.tiles = tiles
-        self._reach = reach  # The distance of the furthest tile.
+        self._reach = reach  # No tile is further out.
         self._grid = grid
         self._masses = masses
         self._water = grid.whole
@@ -49,6 +49,15 @@ class Land:
     def drops(self, source: Cell) -> list[Cell]:
         """Where the tile in this cell may go."""
         return self._grid.cells(self._drops(source, self._mass_at(source)))
+
+    def after_lift(self, source: Cell) -> Land:
+        tiles = self.tiles.copy()
+        del tiles[source]
+        lifted = self._mass_at(source)
+        masses = [mass for mass in self._masses if mass != lifted]
+        masses += self._grid.groups(lifted ^ self._grid.bit[source])
+        masses.sort(key=_first_bit)
+        return Land(tiles, self._reach, self._grid, masses)
 
     def after_drift(self, source: Cell, target: Cell) -> Land:
         tiles = self.tiles.copy()

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from botyard.games._chance import Chance
+from botyard.games._chance import QuickChance
 from botyard.games._contract import Game
 from botyard.games.trias._board import Board, empty_board
 from botyard.games.trias._cards import METEORITE, Cards, unplayed
@@ -67,4 +67,4 @@ def _deal(view: TriasView, rng: Random) -> Cards:
         hands.append((card, seat.hand_deck))
     if len(decks[1]) < view.decks[1].cards_left:
         decks[1].append(METEORITE)
-    return Cards(Chance(f"{rng.getrandbits(64):x}"), decks, played, hands)
+    return Cards(QuickChance(rng.getrandbits(31)), decks, played, hands)

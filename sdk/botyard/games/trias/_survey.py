@@ -1,6 +1,6 @@
 """What bots would otherwise each work out. All of it is public knowledge.
 
-Each function takes a view, or a state, which is faster. A lifted tile counts as still in its cell.
+Each function takes a view, or a state, which is faster. A lifted tile is no part of the board.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -9,7 +9,7 @@ from botyard.games._contract import State
 from botyard.games.trias._board import Board
 from botyard.games.trias._cells import POLE, Cell, Phase
 from botyard.games.trias._sample import board_of
-from botyard.games.trias._state import TriasState
+from botyard.games.trias._state import DROP, TriasState
 from botyard.v1.trias_pb2 import TriasView
 
 Position: TypeAlias = TriasView | State[TriasView]
@@ -63,7 +63,8 @@ def scores_now(position: Position) -> list[int]:
 
 def _board(position: Position) -> Board:
     if isinstance(position, TriasState):
-        return position.board
+        return position.board.without(position.lifted) if position.phase == DROP else position.board
     if isinstance(position, TriasView):
-        return board_of(position)
+        board = board_of(position)
+        return board.without(Cell.of(position.lifted)) if position.HasField("lifted") else board
     raise TypeError(f"Expected a view or a state of Trias, not {type(position).__name__}.")

@@ -1,0 +1,71 @@
+"""How good a position is."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from random import Random
+from typing import Any
+
+from botyard import Turn
+from botyard.games import State
+
+MAX_STEPS = 2000
+_DECIDED = 1000
+
+
+class Evaluation:
+    """Judges the positions that may follow one turn, for its seat. This one knows only scores and ranks."""
+
+    # How many samples `greedy` averages over.
+    samples = 3
+    # How many quiet positions `search` plays through before it judges.
+    horizon = MAX_STEPS
+    # Whether a seat makes long runs of decisions, which `search` then plans as a whole.
+    long_turns = False
+
+    def __init__(self, turn: Turn[Any]) -> None:
+        self.seat = turn.seat
+
+    def values(self, state: State[Any]) -> Sequence[float]:
+        """By seat, in points."""
+        if state.is_over:
+            return [score - _DECIDED * rank for score, rank in zip(state.scores, state.ranks, strict=True)]
+        return state.scores
+
+    def is_quiet(self, state: State[Any]) -> bool:
+        """Whether the last action has had its effect, so that `values` means something."""
+        return self.seat in state.to_move
+
+    def hunch(self, legal: Sequence[str], rng: Random) -> str:
+        """A move made without thinking, for playouts."""
+        return legal[int(rng.random() * len(legal))]
+
+    def lead(self, state: State[Any]) -> float:
+        """How far the seat is ahead. The strongest rival matters most, but all of them do."""
+        rivals = list(self.values(state))
+        own = rivals.pop(self.seat)
+        return own - (max(rivals) + sum(rivals) / len(rivals)) / 2 if rivals else own
+
+    def play_on(self, state: State[Any], rng: Random, quiet_positions: int = 1) -> int:
+        """Plays hunches for all seats, through this many quiet positions. Returns how many it played."""
+        for step in range(MAX_STEPS):
+            quiet_positions -= self.is_quiet(state)
+            if not quiet_positions or not state.to_move:
+                return step
+            seat = state.to_move[0]
+            state.apply(seat, self.hunch(state.legal(seat), rng))
+        return MAX_STEPS
+
+
+def evaluation_for(turn: Turn[Any]) -> Evaluation:
+    return _evaluation_type(turn.game.name)(turn)
+
+
+@cache
+def _evaluation_type(game: str) -> type[Evaluation]:
+    module = f"botyard_bots.evaluations.{game}"
+    if not game.isidentifier() or find_spec(module) is None:
+        return Evaluation
+    found: type[Evaluation] = import_module(module).EVALUATION
+    return found
