@@ -42,3 +42,8 @@ class Trias(Game[TriasView]):
 
     def describe(self, view: TriasView, names: Sequence[str]) -> str:
         return describe(view, names)
+
+    def draw(self, view: TriasView, names: Sequence[str], legal: Sequence[str] = ()) -> str:
+        from botyard.games.trias._draw import draw  # Bots and servers never draw.
+
+        return draw(view, names, legal)
