@@ -1,10 +1,13 @@
 """Libertalia as the rest of botyard meets it."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from random import Random
 
 from botyard.games._chance import Chance
 from botyard.games._contract import Game, Option, State
 from botyard.games.libertalia._crew import Crew
+from botyard.games.libertalia._describe import describe
 from botyard.games.libertalia._sample import DECKS, sample
 from botyard.games.libertalia._state import CAMPAIGNS, DAYS, LibertaliaState
 from botyard.v1.libertalia_pb2 import LibertaliaView
@@ -23,6 +26,7 @@ class Libertalia(Game[LibertaliaView]):
         ),
         Option("den_entry", ("own_pick", "after_dusk"), "When a character reaches its den."),
     )
+    rules = Path(__file__).with_name("rules.md").read_text(encoding="utf-8")
     action_forms = (
         ("play RANK", "Put a card from your hand on the ship: at sunrise, or in place of the Parrot."),
         ("take KIND", "Take one of today's tokens at dusk."),
@@ -44,3 +48,11 @@ class Libertalia(Game[LibertaliaView]):
 
     def sample(self, view: LibertaliaView, rng: Random) -> State[LibertaliaView]:
         return sample(self, view, rng)
+
+    def describe(self, view: LibertaliaView, names: Sequence[str]) -> str:
+        return describe(view, names, ascending=self.options["day_order"] == "ascending")
+
+    def draw(self, view: LibertaliaView, names: Sequence[str], legal: Sequence[str] = ()) -> str:
+        from botyard.games.libertalia._drawing import Drawing  # A bot never needs it.
+
+        return Drawing(view, names, legal).svg()

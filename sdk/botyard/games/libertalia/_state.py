@@ -16,7 +16,7 @@ from botyard.games.libertalia._events import Boarded, CampaignBegan, CampaignEnd
 from botyard.games.libertalia._questions import BOOTY, STAB, Question
 from botyard.games.libertalia._texts import RANK_PLAYED, plays
 from botyard.games.libertalia._tokens import FULL_BAG, draw
-from botyard.games.libertalia._view import view_of
+from botyard.games.libertalia._view import pack_view
 from botyard.v1.libertalia_pb2 import LibertaliaView
 
 CAMPAIGNS: Final = 3
@@ -100,7 +100,10 @@ class LibertaliaState(State[LibertaliaView]):
         return "revive ?" if self.question == "revive" else action
 
     def view(self, seat: int | None) -> LibertaliaView:
-        return view_of(self, seat)
+        return LibertaliaView.FromString(pack_view(self, seat))
+
+    def packed_view(self, seat: int | None) -> bytes:
+        return pack_view(self, seat)
 
     def _refusal(self, seat: int, action: str) -> IllegalAction:
         return IllegalAction(

@@ -1,0 +1,55 @@
+"""Compiles the game engines with mypyc when a wheel is built. If that fails, the wheel is plain Python."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# What a search runs. The rest stays ordinary Python: users subclass it, or its speed does not matter.
+ENGINES = {
+    "botyard/games": "_chance _state",
+    "botyard/games/libertalia": "_cards _characters _crew _questions _sample _state _texts _tokens _view",
+    "botyard/games/trias": "_board _cards _grid _land _legal _sample _state _texts _view",
+}
+SOURCES = [f"{package}/{module}.py" for package, modules in ENGINES.items() for module in modules.split()]
+SETUP = f"""
+from mypyc.build import mypycify
+from setuptools import setup
+
+arguments = ["--follow-imports=silent", "--ignore-missing-imports", *{SOURCES}]
+setup(packages=[], ext_modules=mypycify(arguments, group_name="botyard.games._engines", debug_level="0"))
+"""
+
+
+class CompileEngines(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        if version == "editable":  # Compiled modules would hide every later edit.
+            return
+        copy = Path(self._scratch.name)
+        _copy_games(Path(self.root, "sdk", "botyard"), copy / "botyard")
+        command = [sys.executable, "-c", SETUP, "--quiet", "build_ext", "--build-lib", "compiled"]
+        build = subprocess.run(command, cwd=copy, capture_output=True, encoding="utf-8", errors="replace")
+        if build.returncode:
+            reason = (build.stdout + build.stderr)[-2000:]
+            self.app.display_warning(f"The rules stay plain Python, because they did not compile:\n{reason}")
+            return
+        for path in (copy / "compiled").rglob(f"*{EXTENSION_SUFFIXES[0]}"):
+            build_data["force_include"][str(path)] = path.relative_to(copy / "compiled").as_posix()
+        build_data.update(pure_python=False, infer_tag=True)
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
+
+
+def _copy_games(package: Path, copy: Path) -> None:
+    """Leaves out the rest of the SDK, whose libraries are not installed during a build."""
+    for folder in ("games", "v1"):
+        shutil.copytree(package / folder, copy / folder)
+    shutil.copy(package / "_errors.py", copy)
+    (copy / "__init__.py").touch()

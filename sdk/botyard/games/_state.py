@@ -1,0 +1,85 @@
+"""The state's half of the contract. It has a file of its own because the engines are compiled with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+from google.protobuf.message import Message
+from mypy_extensions import mypyc_attr
+
+if TYPE_CHECKING:
+    from botyard.games._contract import Event, Game
+
+V = TypeVar("V", bound=Message)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class State(Generic[V]):
+    """A match in progress, secrets and all. It does no I/O and reads no clock."""
+
+    def __init__(self, game: Game[V]) -> None:
+        self.game = game
+        # In seat order. Empty once the match is over.
+        self.to_move: tuple[int, ...] = ()
+        # The game appends to this unless it is None, as it is in clones and samples.
+        self.events: list[Event] | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return not self.to_move
+
+    @property
+    def scores(self) -> list[int]:
+        """By seat. Before the end, the points that all can see so far."""
+        raise NotImplementedError
+
+    @property
+    def ranks(self) -> list[int]:
+        """By seat, from 1. Tied seats share the better rank."""
+        return rank(self.scores)
+
+    def legal(self, seat: int) -> Sequence[str]:
+        """Empty for a seat that is not to move."""
+        raise NotImplementedError
+
+    def apply(self, seat: int, action: str) -> None:
+        """Plays the action, and all that follows by force. Raises IllegalAction."""
+        raise NotImplementedError
+
+    def mask(self, seat: int, action: str) -> str:
+        """What the others learn of an action that is about to be applied: by default, nothing.
+
+        Nobody is told of a move until all the seats that were to move with it have answered.
+        """
+        return "?"
+
+    def view(self, seat: int | None) -> V:
+        """All that a seat may know, or with None, a spectator."""
+        raise NotImplementedError
+
+    def packed_view(self, seat: int | None) -> bytes:
+        """The view, serialised. A game may know a faster way."""
+        return self.view(seat).SerializeToString()
+
+    def clone(self) -> Self:
+        from copy import deepcopy
+
+        twin = deepcopy(self, {id(self.game): self.game})
+        twin.events = None
+        return twin
+
+    def __str__(self) -> str:
+        return self.game.describe(self.view(None), seat_names(self.game.players))
+
+    def _repr_svg_(self) -> str | None:
+        return self.game.draw(self.view(None), seat_names(self.game.players))
+
+
+def rank(keys: Sequence[Any]) -> list[int]:
+    """Ranks from anything comparable, highest first: 1, 1, 3."""
+    return [1 + sum(other > key for other in keys) for key in keys]
+
+
+def seat_names(players: int) -> list[str]:
+    return [f"Seat {seat}" for seat in range(players)]
