@@ -1,0 +1,153 @@
+"""What readers are told of a tournament. Stages, rounds, seeds and places count from 1."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageSummary:
+    number: int
+    format: str
+    status: str  # waiting, running or finished
+    entrants: int
+    rounds: int  # An estimate, until the stage is wholly paired.
+    round: int  # The earliest that is unfinished, else the last paired; 0 before the stage opens.
+    advance: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    id: str
+    name: str
+    game: str
+    table: int
+    clock: str
+    status: str  # waiting, running, paused, finished or cancelled
+    rehearsal: bool
+    seed_hash: str
+    seed: str | None  # Only once it has ended and no match is running.
+    entrants: int
+    stages: list[StageSummary]
+    # Matches, without void ones. `planned` includes the other two, and is None for a ladder without a count.
+    played: int
+    running: int
+    planned: int | None
+    champion: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One bot's standing. The figures are those of `stage`, the last that it reached."""
+
+    rank: int
+    bot: str
+    stage: int
+    points: float
+    matches: int
+    wins: int
+    mean_score: float | None  # Over the matches that it did not forfeit.
+    forfeits: int
+    tiebreaks: dict[str, float] = field(default_factory=dict)  # In the order in which they apply.
+    seed: int
+    status: str = "active"  # or withdrawn, or disqualified
+    group: int | None = None
+    # On a ladder:
+    rating: float | None = None
+    uncertainty: float | None = None
+    benched: str | None = None  # The reason.
+    house: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    rows: list[Row]
+    offset: int
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slot:
+    """One of a heat's bots. Until it is known, only `from_heat` and `from_place` are set."""
+
+    bot: str | None = None
+    seed: int | None = None
+    from_heat: str | None = None
+    from_place: int | None = None
+    points: float | None = None  # From 0 to 1, over the matches played so far.
+    place: int | None = None  # Once the heat is over.
+    promoted: bool = False
+    status: str = "active"  # or withdrawn, or disqualified
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMatch:
+    id: str
+    status: str  # running, finished, aborted or void
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heat:
+    id: str
+    stage: int
+    round: int
+    number: int
+    # pending (its bots are not all known), ready, running or finished; or, with no match to play:
+    # bye, walkover (too few bots are left) or skipped (a second final that is not needed).
+    status: str
+    slots: list[Slot]
+    matches: list[HeatMatch]  # Those handed out so far.
+    planned: int
+    side: str | None = None  # In a bracket: winners, losers or final.
+    promote: int | None = None
+    if_needed: bool = False
+    group: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heats:
+    heats: list[Heat]
+    offset: int
+    total: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RatingPoint:
+    at: float
+    matches: int
+    rating: float
+    uncertainty: float
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatingHistory:
+    """Oldest first. A long history is thinned out evenly, and always ends with the present rating."""
+
+    bot: str
+    points: list[RatingPoint]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StagePlan:
+    number: int
+    format: str
+    entrants: int | None  # None where that depends on who turns up.
+    rounds: int
+    heats: int | None
+    matches: int | None
+    longest_seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The most that a tournament takes if nobody is added. None stands for no limit."""
+
+    name: str
+    game: str
+    table: int
+    clock: str
+    entrants: int
+    stages: list[StagePlan]
+    matches: int | None
+    # If every bot uses all of its clock, and every heat waits out one grace period.
+    longest_seconds: float | None  # With all the heats of a round at once.
+    longest_serial_seconds: float | None  # With one match at a time.

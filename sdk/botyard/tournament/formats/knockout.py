@@ -1,0 +1,60 @@
+"""Knockout and double knockout. The whole bracket is paired at once, and fills as heats end."""
+
+from collections import Counter
+from functools import cached_property, partial
+from typing import Any
+
+from botyard.tournament.entries import Feed, Pairing
+from botyard.tournament.formats.bracket import Bracket
+from botyard.tournament.heat import HeatState
+from botyard.tournament.heat_stage import HeatStage
+from botyard.tournament.settings import StageSettings
+from botyard.tournament.stage import Key, Outline, Search
+from botyard.tournament.tables import Tables
+
+_BIG_FIELD = 1000
+
+
+def draw(
+    stage: int, entrants: list[str], settings: StageSettings, tables: Tables
+) -> tuple[list[Pairing], bool]:
+    bracket = Bracket(stage, tables, settings.promote or tables.size // 2)
+    return bracket.single(entrants) if settings.format == "knockout" else bracket.double(entrants), False
+
+
+class Knockout(HeatStage):
+    @staticmethod
+    def outline(field: int, settings: StageSettings, tables: Tables) -> Outline:
+        heats, _ = draw(1, [""] * field, settings, tables)
+        sizes = [tables.least if heat.if_needed else len(heat.seats) for heat in heats]
+        return Outline(heats[-1].round if heats else 0, Counter(s for s in sizes if s >= tables.least))
+
+    def search(self) -> Search | None:
+        if not self.more:
+            return None
+        run = partial(draw, self.number, list(self.seeds), self.settings, self.context.tables)
+        return Search(run, big=len(self.seeds) > _BIG_FIELD)
+
+    @cached_property
+    def _ways_on(self) -> set[str | Feed]:
+        return {
+            seat for heat in self.heats.values() if not heat.pairing.if_needed for seat in heat.pairing.seats
+        }
+
+    def _exit(self, bot: str) -> tuple[HeatState, int] | None:
+        """The heat and the place in which the bot's run ended, if it has."""
+        heats = self._heats_of[bot]
+        if not heats or not heats[-1].order:
+            return None
+        last, place = heats[-1], heats[-1].order.index(bot) + 1
+        return None if Feed(last.id, place) in self._ways_on else (last, place)
+
+    def _key(self, bot: str) -> Key:
+        tally = self.tallies[bot]
+        if ended := self._exit(bot):
+            return False, ended[0].pairing.round, -ended[1], tally.points, tally.score_key
+        return True, tally.points, tally.score_key
+
+    def _details(self, bot: str) -> dict[str, Any]:
+        ended = self._exit(bot)
+        return {"tiebreaks": {"last_round": ended[0].pairing.round, "place": ended[1]} if ended else {}}

@@ -1,0 +1,110 @@
+"""Round robin, in one group or several. The schedule does not depend on results."""
+
+from collections import Counter
+from functools import cached_property, partial
+from typing import Any
+
+from botyard.tournament.entries import Pairing
+from botyard.tournament.formats.schedules import default_rounds, fewest_rounds, schedule
+from botyard.tournament.heat_stage import HeatStage
+from botyard.tournament.settings import StageSettings
+from botyard.tournament.stage import Key, Outline, Search
+from botyard.tournament.tables import Tables, snake
+
+# A long schedule is paired in parts of about this many heats, each before the last one has run out.
+_PART = 2000
+_BIG_SEARCH = 12
+
+
+def _groups(entrants: list[str], settings: StageSettings, tables: Tables) -> list[list[str]]:
+    """Withdrawals may have left too few bots for all the groups that were asked for."""
+    return snake(entrants, max(1, min(settings.groups or 1, len(entrants) // tables.least)))
+
+
+def _heats(
+    groups: list[list[str]], paired: int, past: list[list[str]], settings: StageSettings, tables: Tables
+) -> tuple[list[Pairing], bool]:
+    field = sum(map(len, groups))
+    if field < tables.least:
+        return [], False
+    lengths = [settings.rounds or default_rounds(len(group), tables) for group in groups]
+    stop = min(max(lengths), paired + max(1, _PART * tables.size // field))
+    numbers = {bot: (index, number) for index, group in enumerate(groups) for number, bot in enumerate(group)}
+    earlier: list[list[list[int]]] = [[] for _ in groups]
+    for table in past:
+        earlier[numbers[table[0]][0]].append([numbers[bot][1] for bot in table])
+    rounds: dict[int, list[Pairing]] = {round: [] for round in range(paired, stop)}
+    for index, (group, length) in enumerate(zip(groups, lengths, strict=True)):
+        span = range(paired, min(stop, length))
+        for round, seated in zip(
+            span, schedule(len(group), tables, span, length, earlier[index]), strict=True
+        ):
+            label = index + 1 if len(groups) > 1 else None
+            for seats in seated:
+                number = len(rounds[round]) + 1
+                rounds[round].append(
+                    Pairing(round=round + 1, number=number, seats=[group[bot] for bot in seats], group=label)
+                )
+    return [heat for heats in rounds.values() for heat in heats], stop < max(lengths)
+
+
+class RoundRobin(HeatStage):
+    _places: dict[str, tuple[int, int]]  # Each bot's group, and its place there.
+
+    @staticmethod
+    def outline(field: int, settings: StageSettings, tables: Tables, searched: bool = False) -> Outline:
+        """Unless `searched`, it assumes that the search will find a perfect schedule."""
+        count_rounds = default_rounds if searched else fewest_rounds
+        longest, heats = 0, Counter[int]()
+        for size, groups in Counter(map(len, _groups([""] * field, settings, tables))).items():
+            rounds = settings.rounds or count_rounds(size, tables)
+            longest = max(longest, rounds)
+            for table in tables.sizes(size):
+                heats[table] += rounds * groups
+        return Outline(longest, heats)
+
+    @cached_property
+    def _groups(self) -> list[list[str]]:
+        return _groups(list(self.seeds), self.settings, self.context.tables)
+
+    def search(self) -> Search | None:
+        if not self.more or (self._unfinished.total() > _PART // 2 and len(self._unfinished) > 2):
+            return None
+        tables = self.context.tables
+        past = [heat.bots for heat in self.heats.values()] if tables.size > 2 else []
+        run = partial(_heats, self._groups, len(self.by_round), past, self.settings, tables)
+        return Search(
+            run, big=tables.size > 2 and (len(self.seeds) > _BIG_SEARCH or self.rounds > _BIG_SEARCH)
+        )
+
+    def ranking(self) -> list[tuple[Key, str]]:
+        if self._ranking is None:
+            self._places = {}
+            for number, group in enumerate(self._groups, 1):
+                counted = [bot for bot in group if bot not in self.context.disqualified]
+                for place, bot in enumerate(sorted(counted, key=self._merit, reverse=True), 1):
+                    self._places[bot] = number, place
+        return super().ranking()
+
+    def _merit(self, bot: str) -> Key:
+        tally = self.tallies[bot]
+        return tally.points, self.tiebreaks.of(bot)[1], tally.wins, tally.score_key
+
+    def _key(self, bot: str) -> Key:
+        if len(self._groups) == 1:
+            return self._merit(bot)
+        # Groups may differ in size, so their bots are compared by place, and then by points per heat.
+        return -self._places[bot][1], self._points_per_heat(bot), self.tallies[bot].score_key
+
+    def _points_per_heat(self, bot: str) -> float:
+        return self.tallies[bot].points / (self.unit * max(1, self.heats_played[bot]))
+
+    def _details(self, bot: str) -> dict[str, Any]:
+        tiebreaks = {"sonneborn_berger": self.tiebreaks.of(bot)[1]}
+        if len(self._groups) == 1 or bot not in self._places:
+            return {"tiebreaks": tiebreaks}
+        group, place = self._places[bot]
+        return {
+            "group": group,
+            "tiebreaks": {"place": place, "points_per_heat": self._points_per_heat(bot), **tiebreaks},
+        }

@@ -1,0 +1,140 @@
+"""The matches that one table of bots plays together."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from botyard.tournament.documents import Heat, HeatMatch, Slot
+from botyard.tournament.entries import Feed, Pairing
+from botyard.tournament.places import Fixture, Place, heat_id
+from botyard.tournament.scoring import Finish, HeatScore, score_heat
+from botyard.tournament.stage import DECIMALS
+from botyard.tournament.tables import seated
+
+if TYPE_CHECKING:
+    from botyard.tournament.heat_stage import HeatStage
+
+
+@dataclass(slots=True, eq=False)
+class HeatState:
+    stage: "HeatStage"
+    pairing: Pairing
+    # Empty until all are known. The players are those that had not withdrawn when it began.
+    bots: list[str] = field(default_factory=list)
+    players: list[str] = field(default_factory=list)
+    skipped: bool = False
+    reruns: int = 0
+    # By match number: None while it runs, and empty if it was aborted.
+    results: dict[int, tuple[Finish, ...] | None] = field(default_factory=dict)
+    finished: int = 0
+    void: tuple[Place, ...] = ()
+    # Its bots, best first, once that is decided.
+    order: list[str] = field(default_factory=list)
+    is_over: bool = False
+
+    @property
+    def id(self) -> str:
+        return heat_id(self.stage.number, *self.position)
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.pairing.round, self.pairing.number
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.results or self.void)
+
+    @property
+    def length(self) -> int:
+        """How many matches it has. Until its bots are known, that is a forecast."""
+        least = self.stage.context.tables.least
+        if self.bots or self.skipped:
+            size = len(self.players)
+        else:
+            size = least if self.pairing.if_needed else len(self.pairing.seats)
+        return self.stage.settings.matches or size if size >= least else 0
+
+    def place(self, match: int) -> Place:
+        return Place(self.stage.number, *self.position, self.reruns, match)
+
+    def fixture(self, match: int) -> Fixture:
+        return self.stage.context.fixture(self.place(match), seated(self.players, match))
+
+    def score(self) -> HeatScore:
+        played = [result for result in self.results.values() if result]
+        return score_heat(self.bots, played, self.stage.context.disqualified, self.stage.unit)
+
+    def ranked(self, score: HeatScore) -> list[str]:
+        context = self.stage.context
+
+        def key(bot: str) -> tuple[float, ...]:
+            tally = score.tallies[bot]
+            standing = bot not in context.disqualified, bot not in context.withdrawn
+            return *standing, tally.points, tally.wins, tally.score_key, -self.stage.seeds[bot]
+
+        return sorted(self.bots, key=key, reverse=True)
+
+    def known(self) -> list[str | None]:
+        """The bot for each of the pairing's seats, where there is one yet."""
+
+        def bot_in(feed: Feed) -> str | None:
+            order = self.stage.heats[feed.heat].order
+            return order[feed.place - 1] if order else None
+
+        return [bot_in(seat) if isinstance(seat, Feed) else seat for seat in self.pairing.seats]
+
+    def document(self) -> Heat:
+        pairing, score, known = self.pairing, self.score(), self.known()
+        pairs = list(zip(pairing.seats, known, strict=True))
+        if self.bots:
+            pairs = [pairs[known.index(bot)] for bot in self.bots]
+        elif pairing.if_needed:
+            pairs = [(seat, None) for seat in pairing.seats[: self.stage.context.tables.least]]
+        return Heat(
+            id=self.id,
+            stage=self.stage.number,
+            round=pairing.round,
+            number=pairing.number,
+            status=self._status(),
+            slots=[self._slot(seat, bot, score) for seat, bot in pairs],
+            matches=self._matches(),
+            planned=self.length,
+            side=pairing.side,
+            promote=pairing.promote,
+            if_needed=pairing.if_needed,
+            group=pairing.group,
+        )
+
+    def _status(self) -> str:
+        if self.skipped:
+            return "skipped"
+        if not self.bots:
+            return "pending"
+        if not self.length:
+            return "bye" if len(self.bots) == 1 else "walkover"
+        return "finished" if self.is_over else "running" if self.results else "ready"
+
+    def _slot(self, seat: str | Feed, bot: str | None, score: HeatScore) -> Slot:
+        heat, from_place = (seat.heat, seat.place) if isinstance(seat, Feed) else (None, None)
+        if bot is None:
+            return Slot(from_heat=heat, from_place=from_place)
+        tally = score.tallies.get(bot)
+        place = self.order.index(bot) + 1 if self.order else None
+        return Slot(
+            bot=bot,
+            seed=self.stage.seeds[bot],
+            from_heat=heat,
+            from_place=from_place,
+            points=round(tally.points / self.stage.unit, DECIMALS) if tally and tally.matches else None,
+            place=place,
+            promoted=place is not None and place <= (self.pairing.promote or 0),
+            status=self.stage.context.status_of(bot),
+        )
+
+    def _matches(self) -> list[HeatMatch]:
+        statuses = dict.fromkeys(self.void, "void")
+        for match, result in self.results.items():
+            statuses[self.place(match)] = "running" if result is None else "finished" if result else "aborted"
+        tournament = self.stage.context.tournament
+        return [
+            HeatMatch(id=place.match_id(tournament), status=statuses[place]) for place in sorted(statuses)
+        ]

@@ -1,0 +1,265 @@
+"""A stage that is played in heats: which are due, and what each adds to the standings."""
+
+from abc import abstractmethod
+from bisect import insort
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import ClassVar
+
+from botyard._errors import InputError
+from botyard.match.summary import Match
+from botyard.tournament.entries import Feed, Pairing, Scheduled
+from botyard.tournament.heat import HeatState
+from botyard.tournament.places import Fixture, Place, heat_id
+from botyard.tournament.scoring import HeatScore, Tiebreaks, finishes
+from botyard.tournament.settings import StageSettings
+from botyard.tournament.stage import Context, Outline, Stage
+from botyard.tournament.tables import Tables
+
+_POSITION = attrgetter("position")
+
+
+@dataclass(frozen=True, slots=True)
+class DueHeat:
+    """A heat whose bots are known and have finished their earlier heats."""
+
+    id: str
+    bots: list[str]  # Those to wait for: without any that have withdrawn.
+    fixtures: list[Fixture]  # Its matches that are not handed out yet, in order.
+
+
+class HeatStage(Stage):
+    points_for_bye: ClassVar[bool] = False
+
+    def __init__(self, context: Context, number: int, settings: StageSettings, entrants: list[str]) -> None:
+        super().__init__(context, number, settings, entrants)
+        self.heats: dict[str, HeatState] = {}
+        self.by_round: dict[int, list[HeatState]] = {}
+        self.more = True
+        self.due: dict[HeatState, DueHeat] = {}
+        self.tiebreaks = Tiebreaks(self.tallies, self.unit)
+        self.heats_played: Counter[str] = Counter()  # Without byes.
+        self._forecast = self.outline(len(entrants), settings, context.tables)
+        self.rounds = self._forecast.rounds
+        self._paired_matches = 0
+        self._unfinished: Counter[int] = Counter()  # Heats, by round.
+        self._feeds: defaultdict[str, list[HeatState]] = defaultdict(list)
+        # For each bot, in the order of the plan: all of its heats, and those that it has yet to finish.
+        self._heats_of: defaultdict[str, list[HeatState]] = defaultdict(list)
+        self._queues: defaultdict[str, list[HeatState]] = defaultdict(list)
+
+    @staticmethod
+    @abstractmethod
+    def outline(field: int, settings: StageSettings, tables: Tables) -> Outline:
+        """Quick for any field: it runs no search."""
+
+    @property
+    def is_over(self) -> bool:
+        return not self.more and not self._unfinished
+
+    @property
+    def round(self) -> int:
+        return min(self._unfinished, default=len(self.by_round))
+
+    @property
+    def planned(self) -> int:
+        to_come = max(0, self.rounds - len(self.by_round)) / max(1, self.rounds)
+        return self._paired_matches + round(to_come * self._forecast.matches(self.settings.matches))
+
+    def pair(self, heats: list[Pairing], more: bool) -> None:
+        self._check(heats)
+        states = [HeatState(self, pairing) for pairing in heats]
+        for heat in states:
+            self.heats[heat.id] = heat
+            self.by_round.setdefault(heat.pairing.round, []).append(heat)
+            self._unfinished[heat.pairing.round] += 1
+            self._paired_matches += heat.length
+            for source in {seat.heat for seat in heat.pairing.seats if isinstance(seat, Feed)}:
+                self._feeds[source].append(heat)
+        self.more = more
+        if not more:
+            self.rounds = len(self.by_round)
+        for heat in states:
+            self._fill(heat)
+
+    def schedule(self, place: Place, entry: Scheduled) -> Fixture:
+        heat = self.heats.get(place.heat)
+        due = self.due.get(heat) if heat else None
+        fixture = next((each for each in due.fixtures if each.place == place), None) if due else None
+        if heat is None or due is None or fixture is None:
+            raise InputError(f"The match {entry.id} is not due.")
+        if entry.bots != fixture.bots:
+            raise InputError(f"The seats of {entry.id} are {fixture.bots}, not {entry.bots}.")
+        heat.results[place.match] = None
+        if rest := [each for each in due.fixtures if each is not fixture]:
+            self.due[heat] = DueHeat(due.id, due.bots, rest)
+        else:
+            del self.due[heat]
+        return fixture
+
+    def was_scheduled(self, place: Place) -> bool:
+        heat = self.heats.get(place.heat)
+        if heat is None:
+            return False
+        return place in heat.void or (place.rerun == heat.reruns and place.match in heat.results)
+
+    def record(self, place: Place, match: Match, at: float) -> None:
+        heat = self.heats[place.heat]
+        if place.rerun != heat.reruns:
+            return
+        heat.results[place.match] = finishes(match)
+        heat.finished += 1
+        self.played += 1
+        if heat.finished == heat.length:
+            self._settle(heat)
+
+    def rerun(self, heat: HeatState) -> None:
+        if not heat.results:
+            raise InputError(f"The heat {heat.id} has no matches to play again.")
+        if heat.is_over:
+            self._reopen(heat)
+        heat.void += tuple(map(heat.place, heat.results))
+        self.played -= heat.finished
+        heat.reruns, heat.results, heat.finished = heat.reruns + 1, {}, 0
+        self._call(heat)
+
+    def remove(self, bot: str) -> None:
+        super().remove(bot)
+        for heat in list(self._queues[bot]):
+            if not heat.results:
+                self._call(heat)
+            else:
+                self._review(heat)
+
+    def bar(self, bot: str) -> list[HeatState]:
+        """Takes back the finished heats of a bot that is about to be disqualified. `rescore` must follow."""
+        finished = [heat for heat in self._heats_of[bot] if heat.is_over]
+        for heat in reversed(finished):
+            if heat.is_over:
+                self._reopen(heat)
+        return finished
+
+    def rescore(self, heats: list[HeatState]) -> None:
+        for heat in heats:
+            if heat.bots and not heat.is_over:
+                self._settle(heat)
+
+    def _check(self, heats: list[Pairing]) -> None:
+        """Only that the heats can be played. Whether they are the right ones is for the audit."""
+        if not self.more:
+            raise InputError(f"Stage {self.number} has no more rounds to pair.")
+        sizes: dict[str, int] = {}
+        next_in_line = [(len(self.by_round) + 1, 1)]
+        for pairing in heats:
+            round, number, seats = pairing.round, pairing.number, pairing.seats
+            name = heat_id(self.number, round, number)
+            if (round, number) not in next_in_line:
+                raise InputError(f"The heat {name} is not the next to be paired.")
+            if not 0 < len(set(seats)) == len(seats) <= self.context.tables.size + pairing.if_needed:
+                raise InputError(f"The table of the heat {name} is not a legal one.")
+            for seat in seats:
+                is_fed = isinstance(seat, Feed) and 0 < seat.place <= sizes.get(seat.heat, 0)
+                if not is_fed and seat not in self.seeds:
+                    raise InputError(f"The heat {name} seats {seat!r}, which is not in this stage.")
+            sizes[name] = 0 if pairing.if_needed else len(seats)
+            next_in_line = [(round, number + 1), (round + 1, 1)]
+
+    def _fill(self, heat: HeatState) -> None:
+        """Gives a heat its bots, once they are all known."""
+        known = heat.known()
+        if heat.bots or heat.is_over or None in known:
+            return
+        bots = [bot for bot in dict.fromkeys(known) if bot]
+        self._paired_matches -= heat.length
+        if heat.pairing.if_needed:
+            heat.skipped = len(set(known[:2])) == 1
+            bots = [] if heat.skipped else bots[: self.context.tables.least]
+        heat.bots = bots
+        self._paired_matches += heat.length
+        for bot in bots:
+            insort(self._heats_of[bot], heat, key=_POSITION)
+        self._enqueue(heat)
+        self._call(heat)
+
+    def _empty(self, heat: HeatState) -> None:
+        """The reverse of `_fill`, for a heat that has not begun."""
+        if heat.is_over:
+            self._reopen(heat)
+        self._dequeue(heat)
+        for bot in heat.bots:
+            self._heats_of[bot].remove(heat)
+        self._paired_matches -= heat.length
+        heat.bots, heat.players, heat.skipped = [], [], False
+        self._paired_matches += heat.length
+
+    def _call(self, heat: HeatState) -> None:
+        """Decides who plays in a heat that has no match yet."""
+        self._paired_matches -= heat.length
+        heat.players = [bot for bot in heat.bots if bot not in self.context.withdrawn]
+        self._paired_matches += heat.length
+        if heat.length:
+            self._review(heat)
+        else:
+            self._settle(heat)
+
+    def _review(self, heat: HeatState) -> None:
+        """Lists the heat as due, or takes it off the list."""
+        self.due.pop(heat, None)
+        bots = [bot for bot in heat.players if bot not in self.context.withdrawn]
+        if heat.results or all(self._queues[bot][0] is heat for bot in bots):
+            matches = [match for match in range(1, heat.length + 1) if match not in heat.results]
+            if matches:
+                self.due[heat] = DueHeat(heat.id, bots, [heat.fixture(match) for match in matches])
+
+    def _enqueue(self, heat: HeatState) -> None:
+        for bot in heat.bots:
+            insort(self._queues[bot], heat, key=_POSITION)
+        for bot in heat.bots:
+            if self._queues[bot][0] is heat and len(self._queues[bot]) > 1:
+                self._review(self._queues[bot][1])
+
+    def _dequeue(self, heat: HeatState) -> None:
+        self.due.pop(heat, None)
+        for bot in heat.bots:
+            self._queues[bot].remove(heat)
+        for following in {queue[0] for bot in heat.bots if (queue := self._queues[bot])}:
+            self._review(following)
+
+    def _settle(self, heat: HeatState) -> None:
+        score = self._count(heat, 1)
+        heat.is_over = True
+        heat.order = heat.order or heat.ranked(score)
+        self._unfinished[heat.pairing.round] -= 1
+        if not self._unfinished[heat.pairing.round]:
+            del self._unfinished[heat.pairing.round]
+        self._dequeue(heat)
+        for fed in self._feeds.get(heat.id, ()):
+            self._fill(fed)
+
+    def _reopen(self, heat: HeatState) -> None:
+        """The reverse of `_settle`. The order stands if a heat that follows from it has begun."""
+        if not self._is_built_on(heat):
+            for fed in self._feeds.get(heat.id, ()):
+                self._empty(fed)
+            heat.order = []
+        self._count(heat, -1)
+        heat.is_over = False
+        self._unfinished[heat.pairing.round] += 1
+        self._enqueue(heat)
+
+    def _is_built_on(self, heat: HeatState) -> bool:
+        fed = self._feeds.get(heat.id, ())
+        return any(each.has_begun or (each.is_over and self._is_built_on(each)) for each in fed)
+
+    def _count(self, heat: HeatState, sign: int) -> HeatScore:
+        score = heat.score()
+        if not heat.length and (len(heat.bots) > 1 or self.points_for_bye):
+            for bot in set(heat.players) - self.context.disqualified:
+                score.tallies[bot].points = self.unit
+        for bot, tally in score.tallies.items():
+            self.tallies[bot].add(tally, sign)
+            self.heats_played[bot] += sign * (len(heat.bots) > 1)
+        self.tiebreaks.add(score, sign)
+        self._ranking = None
+        return score

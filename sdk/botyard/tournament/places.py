@@ -1,0 +1,60 @@
+"""A match's place in a tournament, from which its id and its seed both follow."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from botyard.match.seeds import derive
+from botyard.match.summary import Match, Placed, shared_fields
+from botyard.tournament.entries import Scheduled
+
+_NUMBER = "([1-9][0-9]{0,11})"
+_PLACE = re.compile(f"s{_NUMBER}r{_NUMBER}h{_NUMBER}(?:-rerun{_NUMBER})?-m{_NUMBER}")
+
+
+def heat_id(stage: int, round: int, number: int) -> str:
+    return f"s{stage}r{round}h{number}"
+
+
+class Place(NamedTuple):
+    """Places sort in the order of the plan."""
+
+    stage: int
+    round: int
+    number: int
+    rerun: int
+    match: int
+
+    @classmethod
+    def of(cls, tournament: str, match_id: str) -> Self | None:
+        prefix = f"{tournament}-"
+        found = _PLACE.fullmatch(match_id, len(prefix)) if match_id.startswith(prefix) else None
+        return cls(*(int(part or 0) for part in found.groups())) if found else None
+
+    @property
+    def heat(self) -> str:
+        return heat_id(self.stage, self.round, self.number)
+
+    def match_id(self, tournament: str) -> str:
+        return f"{tournament}-{self}"
+
+    def seed(self, tournament_seed: str) -> str:
+        return derive(tournament_seed, f"match/{self}")
+
+    def __str__(self) -> str:
+        return f"{self.heat}{f'-rerun{self.rerun}' if self.rerun else ''}-m{self.match}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fixture(Placed):
+    """A match that is planned or running. It holds no secret."""
+
+    place: Place
+    # Bots that left in the middle of the heat. Do not wait for them: `setup` makes them no-shows.
+    withdrawn: list[str] = field(default_factory=list)
+
+    def scheduled(self, at: float) -> Scheduled:
+        return Scheduled(at=at, id=self.id, bots=self.bots)
+
+    def running(self) -> Match:
+        return Match(**shared_fields(self, Match), status="running")

@@ -1,0 +1,99 @@
+"""How big a tournament is, and how long it can take, before it is played."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from botyard._errors import InputError
+from botyard.games import game_type
+from botyard.match.clock import Clock
+from botyard.tournament.documents import Plan, StagePlan
+from botyard.tournament.formats.registry import HEAT_FORMATS
+from botyard.tournament.formats.round_robin import RoundRobin
+from botyard.tournament.settings import MAX_MATCHES, Settings, StageSettings
+from botyard.tournament.stage import Outline
+from botyard.tournament.tables import Tables
+
+N = TypeVar("N", int, float)
+
+
+def tables_of(settings: Settings) -> Tables:
+    return Tables(settings.table, max(2, game_type(settings.game).min_players))
+
+
+def plan(settings: Settings) -> Plan:
+    """It searches the schedules of small round robins, which can take a second or two."""
+    stages = stage_plans(settings, searched=True)
+    serial = [_seconds(settings, stage, outline, False) for stage, _, outline in _outlines(settings, True)]
+    return Plan(
+        name=settings.name,
+        game=settings.game,
+        table=settings.table,
+        clock=settings.clock,
+        entrants=len(settings.entrants),
+        stages=stages,
+        matches=total(stage.matches for stage in stages),
+        longest_seconds=total(stage.longest_seconds for stage in stages),
+        longest_serial_seconds=total(serial),
+    )
+
+
+def stage_plans(settings: Settings, searched: bool = False) -> list[StagePlan]:
+    return [
+        StagePlan(
+            number=number,
+            format=stage.format,
+            entrants=field,
+            rounds=outline.rounds if outline else 1,
+            heats=sum(outline.heats.values()) if outline else None,
+            matches=outline.matches(1 if stage.format == "ladder" else stage.matches) if outline else None,
+            longest_seconds=_seconds(settings, stage, outline, at_once=True),
+        )
+        for number, (stage, field, outline) in enumerate(_outlines(settings, searched), 1)
+    ]
+
+
+def check_size(settings: Settings) -> None:
+    matches = sum(stage.matches or 0 for stage in stage_plans(settings))
+    if matches > MAX_MATCHES:
+        raise InputError(
+            f"This plan has {matches:,} matches; the limit is {MAX_MATCHES:,}. "
+            "Use fewer rounds or matches, groups, or the swiss format."
+        )
+
+
+def total(parts: Iterable[N | None]) -> N | None:
+    """The sum, or None if a part has no limit."""
+    listed = list(parts)
+    known = [part for part in listed if part is not None]
+    return sum(known) if len(known) == len(listed) else None
+
+
+def _outlines(
+    settings: Settings, searched: bool
+) -> Iterator[tuple[StageSettings, int | None, Outline | None]]:
+    tables, field = tables_of(settings), len(settings.entrants) or None
+    for stage in settings.stages:
+        if stage.format == "ladder":
+            outline = Outline(1, {tables.size: stage.until}) if isinstance(stage.until, int) else None
+        elif field and stage.format == "round_robin":
+            outline = RoundRobin.outline(field, stage, tables, searched)
+        else:
+            outline = HEAT_FORMATS[stage.format].outline(field, stage, tables) if field else None
+        yield stage, field, outline
+        field = min(filter(None, (field, stage.advance)), default=None)
+
+
+def _seconds(
+    settings: Settings, stage: StageSettings, outline: Outline | None, at_once: bool
+) -> float | None:
+    """A ladder has no limit: it waits for bots to turn up."""
+    clock = Clock.parse(settings.clock)
+    if clock is None or outline is None or stage.format == "ladder":
+        return None
+    per_seat = (clock.bank_ms + clock.increment_ms * game_type(settings.game).max_decisions) / 1000
+
+    def heat(size: int) -> float:
+        return settings.grace + (stage.matches or size) * size * per_seat
+
+    serial = sum(count * heat(size) for size, count in outline.heats.items())
+    return min(serial, outline.rounds * heat(max(outline.heats, default=0))) if at_once else serial

@@ -1,0 +1,146 @@
+"""Points and tie-breaks. Sums are exact, so the order in which results arrive cannot change a rank."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple, Self
+
+from botyard.match.summary import Match
+
+# Divisible by every usual number of opponents, and by that times a number of matches.
+WEIGHT = 720_720
+UNIT = WEIGHT * 120
+
+
+class Finish(NamedTuple):
+    """How one seat ended a match."""
+
+    bot: str
+    rank: int
+    score: int | float
+    forfeited: bool
+
+
+def finishes(match: Match) -> tuple[Finish, ...]:
+    """Empty for an aborted match."""
+    if match.status != "finished":
+        return ()
+    return tuple(map(Finish, match.bots, match.ranks, match.scores, map(bool, match.forfeits)))
+
+
+@dataclass(slots=True)
+class Tally:
+    """A bot's totals, over one heat or a whole stage."""
+
+    points: int = 0
+    matches: int = 0
+    wins: int = 0
+    forfeits: int = 0
+    score: int | Fraction = 0
+
+    @property
+    def mean_score(self) -> float | None:
+        completed = self.matches - self.forfeits
+        return float(self.score / completed) if completed else None
+
+    @property
+    def score_key(self) -> float:
+        mean = self.mean_score
+        return float("-inf") if mean is None else mean
+
+    def add(self, other: Self, sign: int = 1) -> None:
+        self.points += sign * other.points
+        self.matches += sign * other.matches
+        self.wins += sign * other.wins
+        self.forfeits += sign * other.forfeits
+        self.score += sign * other.score
+
+
+@dataclass(slots=True)
+class HeatScore:
+    tallies: dict[str, Tally]
+    # The points that one bot took from another.
+    shares: dict[tuple[str, str], int] = field(default_factory=dict)
+
+
+def score_heat(
+    bots: Sequence[str], matches: Sequence[Sequence[Finish]], barred: Container[str], unit: int
+) -> HeatScore:
+    """A match gives the share of its opponents that a bot beat, and a heat the mean of its matches.
+
+    The table is ranked without the `barred` bots. A bot that this leaves alone gets the whole point.
+    """
+    score = HeatScore({bot: Tally() for bot in bots})
+    halves: defaultdict[tuple[str, str], int] = defaultdict(int)
+    played = [match for match in matches if match]
+    for match in played:
+        rivals = [each for each in match if each.bot not in barred]
+        for own in match:
+            _count(score.tallies[own.bot], own, won=own in rivals and all(own.rank <= r.rank for r in rivals))
+        for own in rivals:
+            for other in rivals:
+                if other is not own:
+                    halves[own.bot, other.bot] += (own.rank < other.rank) + (own.rank <= other.rank)
+    counted = [bot for bot in bots if bot not in barred]
+    for pair, count in halves.items():
+        score.shares[pair] = count * unit // (2 * len(played) * (len(counted) - 1))
+        score.tallies[pair[0]].points += score.shares[pair]
+    if played and len(counted) == 1:
+        score.tallies[counted[0]].points = unit
+    return score
+
+
+def _count(tally: Tally, finish: Finish, won: bool) -> None:
+    tally.matches += 1
+    if finish.forfeited:
+        tally.forfeits += 1
+    else:
+        tally.wins += won
+        tally.score += finish.score if isinstance(finish.score, int) else Fraction(finish.score)
+
+
+@dataclass(slots=True, eq=False)
+class _Line:
+    buchholz: int = 0
+    berger: int = 0
+    # The points at which its opponents' tie-breaks now count it.
+    counted: int = 0
+    # For each opponent: how much this bot weighs in its Buchholz, and what it took from this bot.
+    opponents: dict["_Line", list[int]] = field(default_factory=dict)
+
+
+class Tiebreaks:
+    """Buchholz and Sonneborn-Berger, kept up by passing on changes and never by adding up the past."""
+
+    def __init__(self, tallies: dict[str, Tally], unit: int) -> None:
+        self._tallies = tallies
+        self._unit = unit
+        self._lines: defaultdict[str, _Line] = defaultdict(_Line)
+        self._changed: set[str] = set()
+
+    def add(self, score: HeatScore, sign: int = 1) -> None:
+        self._changed.update(score.tallies)
+        opponents = len({bot for bot, _ in score.shares}) - 1
+        for (bot, other), share in score.shares.items():
+            line, rival, weight = self._lines[bot], self._lines[other], WEIGHT // opponents
+            link = rival.opponents.setdefault(line, [0, 0])
+            link[0] += sign * weight
+            link[1] += sign * share
+            line.buchholz += sign * weight * rival.counted
+            line.berger += sign * share * rival.counted
+
+    def of(self, bot: str) -> tuple[float, float]:
+        """Buchholz, then Sonneborn-Berger."""
+        while self._changed:
+            self._pass_on(self._changed.pop())
+        line = self._lines[bot]
+        return line.buchholz / (WEIGHT * self._unit), line.berger / self._unit**2
+
+    def _pass_on(self, bot: str) -> None:
+        line = self._lines[bot]
+        change = self._tallies[bot].points - line.counted
+        line.counted += change
+        for rival, (weight, share) in line.opponents.items() if change else ():
+            rival.buchholz += weight * change
+            rival.berger += share * change

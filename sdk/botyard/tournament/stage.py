@@ -1,0 +1,158 @@
+"""What a stage of any format does for its tournament."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from botyard.match.summary import Match
+from botyard.tournament.documents import Row
+from botyard.tournament.entries import Pairing, Scheduled
+from botyard.tournament.places import Fixture, Place
+from botyard.tournament.scoring import UNIT, Tally
+from botyard.tournament.settings import StageSettings
+from botyard.tournament.tables import Tables
+
+DECIMALS = 4
+Key = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the stages of a tournament share."""
+
+    tournament: str
+    game: str
+    tables: Tables
+    withdrawn: set[str] = field(default_factory=set)  # With the disqualified.
+    disqualified: set[str] = field(default_factory=set)
+
+    def status_of(self, bot: str) -> str:
+        if bot in self.disqualified:
+            return "disqualified"
+        return "withdrawn" if bot in self.withdrawn else "active"
+
+    def fixture(self, place: Place, bots: list[str]) -> Fixture:
+        return Fixture(
+            id=place.match_id(self.tournament),
+            game=self.game,
+            bots=bots,
+            tournament=self.tournament,
+            stage=place.stage,
+            round=place.round,
+            heat=place.heat,
+            place=place,
+            withdrawn=[bot for bot in bots if bot in self.withdrawn],
+        )
+
+
+class Search(NamedTuple):
+    """Pairing that is yet to be done. `run` gives the heats, and whether more will follow. It pickles."""
+
+    run: Callable[[], tuple[list[Pairing], bool]]
+    big: bool
+
+
+class Outline(NamedTuple):
+    """The size of a stage, as far as it is known before play."""
+
+    rounds: int
+    heats: dict[int, int]  # How many tables there are of each size.
+
+    def matches(self, per_heat: int | None) -> int:
+        return sum(count * (per_heat or size) for size, count in self.heats.items())
+
+
+class Stage(ABC):
+    def __init__(self, context: Context, number: int, settings: StageSettings, entrants: list[str]) -> None:
+        self.context = context
+        self.number = number
+        self.settings = settings
+        self.unit = UNIT * (settings.matches or 1)  # One point.
+        self.seeds: dict[str, int] = {}
+        self.tallies: dict[str, Tally] = {}
+        self.played = 0
+        self.rounds = 0
+        self._ranking: list[tuple[Key, str]] | None = None
+        for bot in entrants:
+            self.enter(bot)
+
+    @property
+    @abstractmethod
+    def is_over(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def round(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def planned(self) -> int | None:
+        """How many matches it has, with those that are not paired yet."""
+
+    @property
+    def takes_latecomers(self) -> bool:
+        return False
+
+    @abstractmethod
+    def search(self) -> Search | None:
+        """The pairing that is due now, if any."""
+
+    @abstractmethod
+    def pair(self, heats: list[Pairing], more: bool) -> None: ...
+
+    @abstractmethod
+    def schedule(self, place: Place, entry: Scheduled) -> Fixture: ...
+
+    @abstractmethod
+    def was_scheduled(self, place: Place) -> bool: ...
+
+    @abstractmethod
+    def record(self, place: Place, match: Match, at: float) -> None: ...
+
+    @abstractmethod
+    def _key(self, bot: str) -> Key:
+        """Higher is better. Bots with equal keys share a rank."""
+
+    @abstractmethod
+    def _details(self, bot: str) -> dict[str, Any]:
+        """The fields of a Row that depend on the format."""
+
+    def enter(self, bot: str) -> None:
+        self.seeds[bot] = len(self.seeds) + 1
+        self.tallies[bot] = Tally()
+        self._ranking = None
+
+    def remove(self, bot: str) -> None:
+        """The context has just marked the bot as withdrawn or disqualified."""
+        self._ranking = None
+
+    def ranking(self) -> list[tuple[Key, str]]:
+        """Best first and the disqualified last, with ties in seeding order."""
+        if self._ranking is None:
+            barred = self.context.disqualified
+            keyed = [(() if bot in barred else self._key(bot), bot) for bot in self.seeds]
+            self._ranking = sorted(keyed, key=lambda each: each[0], reverse=True)
+        return self._ranking
+
+    def contenders(self) -> list[str]:
+        """Those who may go on, best first."""
+        return [bot for _, bot in self.ranking() if bot not in self.context.withdrawn]
+
+    def row(self, bot: str, rank: int) -> Row:
+        tally, details = self.tallies[bot], self._details(bot)
+        mean = tally.mean_score
+        return Row(
+            rank=rank,
+            bot=bot,
+            stage=self.number,
+            points=round(tally.points / self.unit, DECIMALS),
+            matches=tally.matches,
+            wins=tally.wins,
+            mean_score=None if mean is None else round(mean, DECIMALS),
+            forfeits=tally.forfeits,
+            tiebreaks={name: round(value, DECIMALS) for name, value in details.pop("tiebreaks").items()},
+            seed=self.seeds[bot],
+            status=self.context.status_of(bot),
+            **details,
+        )

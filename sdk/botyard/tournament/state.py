@@ -1,0 +1,196 @@
+"""What a tournament's log adds up to, and the documents that readers get of it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
+
+from botyard._errors import InputError, NotFound
+from botyard.match.seeds import commitment
+from botyard.match.summary import Match
+from botyard.tournament.documents import (
+    Heats,
+    RatingHistory,
+    Row,
+    StagePlan,
+    StageSummary,
+    Standings,
+    Summary,
+)
+from botyard.tournament.entries import Entry, Result
+from botyard.tournament.formats.ladder import Ladder
+from botyard.tournament.formats.registry import FORMATS
+from botyard.tournament.heat_stage import HeatStage
+from botyard.tournament.names import name_key
+from botyard.tournament.places import Fixture, Place
+from botyard.tournament.plan import stage_plans, tables_of, total
+from botyard.tournament.settings import Entrant, Settings
+from botyard.tournament.stage import Context, Stage
+from botyard.tournament.standings import Ranked, overall
+
+
+class TournamentState:
+    """The reading half of `Tournament`."""
+
+    def __init__(self, id: str, settings: Settings, seed: str) -> None:
+        self.id = id
+        self.settings = settings
+        self._seed = seed
+        # By `name_key`, with those who were added later. House bots are not entrants.
+        self.entrants: dict[str, Entrant] = {name_key(each.name): each for each in settings.entrants}
+        # By id: handed out, and without a result. A void one stays here until it ends.
+        self.running: dict[str, Fixture] = {}
+        self._context = Context(id, settings.game, tables_of(settings))
+        self._stages: list[Stage] = []
+        self._phase = "waiting"
+        self._order: list[Ranked] | None = None
+
+    @property
+    def status(self) -> str:
+        """waiting, running, paused, finished or cancelled. A rerun opens a finished tournament again."""
+        is_played = len(self._stages) == len(self.settings.stages) and all(s.is_over for s in self._stages)
+        return "finished" if is_played and not self.running and self._phase != "cancelled" else self._phase
+
+    @property
+    def has_ended(self) -> bool:
+        """Finished or cancelled, with no match still running."""
+        return self.status in ("finished", "cancelled") and not self.running
+
+    def active(self) -> list[Entrant]:
+        """The entrants that have not withdrawn: those to wait for before a start."""
+        return [each for each in self.entrants.values() if each.name not in self._context.withdrawn]
+
+    def summary(self) -> Summary:
+        settings, status = self.settings, self.status
+        opened = len(self._stages)
+        return Summary(
+            id=self.id,
+            name=settings.name,
+            game=settings.game,
+            table=settings.table,
+            clock=settings.clock,
+            status=status,
+            rehearsal=settings.rehearsal,
+            seed_hash=commitment(self._seed),
+            seed=self._seed if self.has_ended else None,
+            entrants=len(self.entrants),
+            stages=[self._stage_summary(plan) for plan in self._plans],
+            played=sum(stage.played for stage in self._stages),
+            running=sum(not self._is_void(fixture.place) for fixture in self.running.values()),
+            planned=total([s.planned for s in self._stages] + [p.matches for p in self._plans[opened:]]),
+            champion=self._champion() if status == "finished" else None,
+        )
+
+    def standings(self, offset: int = 0, limit: int | None = None, stage: int | None = None) -> Standings:
+        """A page of the overall standings, or of one stage's own."""
+        order = self._overall() if stage is None else overall(self._opened(stage))
+        page = order[offset:][:limit]
+        return Standings(rows=[e.stage.row(e.bot, e.rank) for e in page], offset=offset, total=len(order))
+
+    def row(self, bot: str) -> Row:
+        """One bot's line in the overall standings. Raises NotFound."""
+        name = self._name(bot)
+        return next(each.stage.row(name, each.rank) for each in self._overall() if each.bot == name)
+
+    def heats(
+        self, stage: int | None = None, round: int | None = None, offset: int = 0, limit: int | None = None
+    ) -> Heats:
+        """A page of the heats paired so far, in the order of the plan. A ladder has none."""
+        rounds = [
+            (each, heats)
+            for each in (self._stages if stage is None else self._opened(stage))
+            if isinstance(each, HeatStage)
+            for number, heats in each.by_round.items()
+            if round in (None, number)
+        ]
+        page = islice(chain.from_iterable(heats for _, heats in rounds), offset, None)
+        return Heats(
+            heats=[heat.document() for heat in islice(page, limit)],
+            offset=offset,
+            total=sum(len(heats) for _, heats in rounds),
+        )
+
+    def rating_history(self, bot: str) -> RatingHistory:
+        """On the latest ladder that the bot played; empty if there is none. Raises NotFound."""
+        name = self._name(bot)
+        rungs = [s.rungs[name] for s in self._stages if isinstance(s, Ladder) and name in s.rungs]
+        return RatingHistory(bot=name, points=rungs[-1].history if rungs else [])
+
+    def matches(self, log: Iterable[Entry]) -> list[Match]:
+        """Every match handed out, in the order of the plan. Whole results are in the log, not in memory."""
+        found = {fixture.place: fixture.running() for fixture in self.running.values()}
+        for entry in log:
+            if isinstance(entry, Result) and (place := Place.of(self.id, entry.match.id)):
+                found.setdefault(place, entry.match)
+        return [
+            replace(found[place], status="void") if self._is_void(place) else found[place]
+            for place in sorted(found)
+        ]
+
+    @cached_property
+    def _plans(self) -> list[StagePlan]:
+        return stage_plans(self.settings)
+
+    def _next_stage(self, entrants: list[str] | None = None) -> Stage:
+        """The stage that would open now, not yet attached."""
+        number = len(self._stages) + 1
+        if entrants is None and self._stages:
+            entrants = self._stages[-1].contenders()[: self._stages[-1].settings.advance]
+        elif entrants is None:
+            entrants = [each.name for each in self.active()]
+        settings = self.settings.stages[number - 1]
+        stage = FORMATS[settings.format](self._context, number, settings, entrants)
+        if isinstance(stage, Ladder):
+            stage.admits_all = number == 1 and self.settings.is_open
+        return stage
+
+    def _opened(self, number: int) -> list[Stage]:
+        """The stage with this number, unless it is still to open."""
+        if not 1 <= number <= len(self.settings.stages):
+            raise InputError(f"The stages are 1 to {len(self.settings.stages)}, not {number}.")
+        return self._stages[number - 1 : number]
+
+    def _overall(self) -> list[Ranked]:
+        if self._order is None:
+            # Whoever is in no stage, because none has opened or it withdrew before, still has a row.
+            first = self._stages[0].seeds if self._stages else {}
+            outside = [each.name for each in self.entrants.values() if each.name not in first]
+            settings = self.settings.stages[0]
+            bystanders = FORMATS[settings.format](self._context, 1, settings, outside)
+            self._order = overall([bystanders, *self._stages])
+        return self._order
+
+    def _champion(self) -> str | None:
+        last = self._stages[-1]
+        out = self._context.disqualified
+        house = {bot for bot, rung in last.rungs.items() if rung.house} if isinstance(last, Ladder) else set()
+        return next((each.bot for each in self._overall() if each.bot not in out | house), None)
+
+    def _name(self, bot: str) -> str:
+        """The name as the tournament spells it."""
+        if entrant := self.entrants.get(name_key(bot)):
+            return entrant.name
+        if any(bot in stage.seeds for stage in self._stages):
+            return bot
+        raise NotFound(f"{bot[:80]!r} is not in this tournament.")
+
+    def _is_void(self, place: Place) -> bool:
+        stage = self._stages[place.stage - 1]
+        return isinstance(stage, HeatStage) and place.rerun != stage.heats[place.heat].reruns
+
+    def _stage_summary(self, plan: StagePlan) -> StageSummary:
+        summary = StageSummary(
+            number=plan.number,
+            format=plan.format,
+            status="waiting",
+            entrants=plan.entrants or 0,
+            rounds=plan.rounds,
+            round=0,
+            advance=self.settings.stages[plan.number - 1].advance,
+        )
+        for stage in self._opened(plan.number):
+            status = "finished" if stage.is_over else "running"
+            return replace(
+                summary, status=status, entrants=len(stage.seeds), rounds=stage.rounds, round=stage.round
+            )
+        return summary

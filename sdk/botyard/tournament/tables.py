@@ -1,0 +1,48 @@
+"""Splitting a field into tables, and a table into seats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Tables:
+    size: int
+    least: int = 2  # The fewest that the game allows.
+
+    def sizes(self, field: int) -> list[int]:
+        """Largest first. Short tables are preferred to byes; whoever is left over has one."""
+        count = -(-field // self.size)
+        if count and field // count >= self.least:
+            return [field // count + (index < field % count) for index in range(count)]
+        return [self.size] * (field // self.size)
+
+
+def snake(seeds: Sequence[T], count: int) -> list[list[T]]:
+    """Deals left to right, then back."""
+    tables: list[list[T]] = [[] for _ in range(count)]
+    for index, seed in enumerate(seeds if count else ()):
+        row, column = divmod(index, count)
+        tables[-1 - column if row % 2 else column].append(seed)
+    return tables
+
+
+@cache
+def seat_orders(size: int) -> list[tuple[int, ...]]:
+    """The rows of a balanced Latin square, and at odd tables its mirror.
+
+    In `size` rows everyone has each seat once. In all of them, everyone follows everyone else equally often.
+    """
+    zigzag = [(seat + 1) // 2 if seat % 2 else -seat // 2 % size for seat in range(size)]
+    # Renamed so that the first row is the table as it was listed.
+    rows = [tuple(zigzag.index((bot + shift) % size) for bot in zigzag) for shift in range(size)]
+    return rows + [row[::-1] for row in rows] if size % 2 else rows
+
+
+def seated(bots: Sequence[T], match: int) -> list[T]:
+    """The table in the order of its heat's match with this number, from 1."""
+    orders = seat_orders(len(bots))
+    return [bots[index] for index in orders[(match - 1) % len(orders)]]

@@ -1,0 +1,108 @@
+"""Plays tournaments with made-up results, as a director would."""
+
+from botyard.games import rank
+from botyard.match.summary import Match, shared_fields
+from botyard.tournament.entries import Result, Started
+from botyard.tournament.settings import Settings
+from botyard.tournament.tournament import Tournament
+
+FORMATS = ("knockout", "double_knockout", "round_robin", "swiss")
+
+
+def names(count):
+    return [str(seed) for seed in range(1, count + 1)]
+
+
+def settings_for(field, table, *stages, **keys):
+    entrants = names(field) if isinstance(field, int) else list(field)
+    stages = [{"format": stage} if isinstance(stage, str) else stage for stage in stages]
+    return Settings.from_data(
+        {"game": "libertalia", "table": table, "entrants": entrants, "stages": stages} | keys
+    )
+
+
+def by_seed(fixture):
+    return [100 - int(bot) for bot in fixture.bots]
+
+
+def by_luck(fixture):
+    """Depends on the match's place alone, and often ties."""
+    return [int(digit, 16) % 4 for digit in fixture.place.seed("luck")[: len(fixture.bots)]]
+
+
+def result_of(fixture, scores, forfeits=None, at=0):
+    forfeits = forfeits or ["absent" if bot in fixture.withdrawn else None for bot in fixture.bots]
+    ranks = rank([(0, 0) if out else (1, score) for out, score in zip(forfeits, scores, strict=True)])
+    match = Match(
+        **shared_fields(fixture, Match), status="finished", scores=scores, ranks=ranks, forfeits=forfeits
+    )
+    return Result(at=at, match=match)
+
+
+class Driver:
+    def __init__(self, settings, scores=by_seed, id="cup", seed="seed"):
+        self.tournament = Tournament(id, settings, seed)
+        self.scores = scores
+        self.log = []
+        self.apply(Started(at=0))
+        self.pair()
+
+    def apply(self, entry):
+        changed = self.tournament.apply(entry)
+        self.log.append(entry)
+        return changed
+
+    def pair(self):
+        while job := self.tournament.pairing_job(0):
+            self.apply(job())
+
+    def fixtures(self):
+        return [fixture for heat in self.tournament.due() for fixture in heat.fixtures]
+
+    def start(self, fixture):
+        self.apply(fixture.scheduled(0))
+        return fixture
+
+    def finish(self, fixture):
+        self.apply(result_of(fixture, self.scores(fixture)))
+
+    def play_heat(self, heat_id):
+        for fixture in [each for each in self.fixtures() if each.heat == heat_id]:
+            self.finish(self.start(fixture))
+
+    def play_due(self):
+        self.pair()
+        fixtures = self.fixtures()
+        for fixture in fixtures:
+            self.finish(self.start(fixture))
+        return bool(fixtures)
+
+    def step(self, rng):
+        """Starts or ends one match at random. False once there is none."""
+        self.pair()
+        running, due = list(self.tournament.running.values()), self.fixtures()
+        if due and (not running or rng.random() < 0.5):
+            self.start(rng.choice(due))
+        elif running:
+            self.finish(rng.choice(running))
+        return bool(due or running)
+
+    def play(self):
+        while self.play_due():
+            pass
+        assert self.tournament.status == "finished"
+        return self
+
+    def rows(self, **keys):
+        return {row.bot: row for row in self.tournament.standings(**keys).rows}
+
+    def heats(self, **keys):
+        return self.tournament.heats(**keys).heats
+
+    def tables(self, round, side=None, stage=1):
+        heats = [heat for heat in self.heats(stage=stage, round=round) if side in (None, heat.side)]
+        return " ".join("-".join(slot.bot or "?" for slot in heat.slots) for heat in heats)
+
+
+def drive(field, table, *stages, scores=by_seed):
+    return Driver(settings_for(field, table, *stages), scores)
