@@ -1,0 +1,46 @@
+"""Plays a game at random and holds it to the contract."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+from typing import Any
+
+from botyard.games import Game, game_type
+from botyard.testing._conformance_checks import CHECKS
+from botyard.testing._conformance_match import Fault, Playthrough
+
+
+def check_game(game: str | type[Game[Any]], *, moves: int = 200, seed: str = "conformance") -> None:
+    """Checks a game, given by its name or its class, at every table size and with every mix of options.
+
+    Each of those gets whole matches until `moves` moves have been checked. The first fault raises an
+    AssertionError that says what is wrong, and in which match and move.
+    """
+    if moves < 1:
+        raise ValueError(f"moves must be at least 1, not {moves}.")
+    for variant in _variants(game_type(game) if isinstance(game, str) else game):
+        rng, checked = Random(f"{seed}/{variant.players}/{variant.options}"), 0
+        while checked < moves:
+            checked += _check_match(Playthrough(variant, f"seed-{rng.getrandbits(64):016x}"), rng)
+
+
+def _variants(rules: type[Game[Any]]) -> Iterator[Game[Any]]:
+    names = [option.name for option in rules.known_options]
+    for players in range(rules.min_players, rules.max_players + 1):
+        for values in product(*(option.values for option in rules.known_options)):
+            yield rules(players, dict(zip(names, values, strict=True)))
+
+
+def _check_match(match: Playthrough, rng: Random) -> int:
+    """Each check gets a replay of its own, so that damage which shows late is blamed on the right one."""
+    try:
+        match.record(rng)
+        for promise, check in CHECKS:
+            match.promise = promise
+            for state, move in match.replay():
+                check(match, state, move, rng)
+    except Fault as fault:
+        raise AssertionError(match.report(str(fault))) from None
+    except Exception as error:
+        raise AssertionError(match.report(f"The game raised {type(error).__name__}: {error}")) from error
+    return len(match.moves)
