@@ -29,6 +29,7 @@ class Child:
         try:
             self._player.prepare()
         except BotCrash as crash:
+            print(crash.details or crash)
             self._send(BotMessage(crash=Crash(message=_clean(crash))))
             return
         self._send(BotMessage(hello=Hello(bot_version=self._player.version[:200], games=self._player.games)))

@@ -3,14 +3,16 @@
 import json
 import threading
 from contextlib import suppress
+from copy import copy
 from dataclasses import fields
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from botyard._errors import InputError
 from botyard.bot.bot import Bot
-from botyard.bot.loading import Namespace, Target, load_class
+from botyard.bot.loading import Target, load_class
 from botyard.bot.log import Log
+from botyard.bot.namespace import Namespace
 from botyard.bot.player import BotCrash, BotFailure, BotTimeout, Player, patience
 from botyard.bot.tracebacks import explain, is_interruption
 from botyard.games import game_names, game_type
@@ -43,13 +45,19 @@ class InProcess(Player):
             if self._class is None:
                 _import_games()
                 try:
-                    self._adopt(
-                        load_class(self._bot, self._namespace) if isinstance(self._bot, Target) else self._bot
-                    )
+                    bot = self._bot
+                    bot = load_class(bot, self._namespace) if isinstance(bot, Target) else bot
+                    self.version, self.games = str(bot.version or self.version), games_of(bot)
                 except BaseException as error:
                     raise self._failure(error, "while loading") from None
-            assert self._class
+                self._class = bot
             return self._class
+
+    def twin(self) -> Self:
+        """The same loaded bot, for another seat of the same matches."""
+        twin = copy(self)
+        twin._matches = {}
+        return twin
 
     def decide(self, decision: play_pb2.Decision) -> str:
         self._namespace.enter()
@@ -61,7 +69,9 @@ class InProcess(Player):
             if type(answer) is not str:
                 answer = as_action(settle(answer, patience(decision)))
         except BaseException as error:
-            raise self._failure(error, _describe(decision, turn)) from None
+            failure = self._failure(error, _describe(decision, turn))
+            self._log.say(failure.details or str(failure))
+            raise failure from None
         return answer if answer.isascii() and len(answer) <= MAX_ACTION else _sendable(answer, decision)
 
     def finish(self, finish: play_pb2.Finish) -> None:
@@ -75,14 +85,11 @@ class InProcess(Player):
             hook: Any = bot.finish
             settle(hook(result), FINISH_SECONDS)
         except BaseException as error:
-            self._failure(error, f"after match {finish.match_id}")
+            failure = self._failure(error, f"after match {finish.match_id}")
+            self._log.say(failure.details or str(failure))
 
     def close(self) -> None:
         self._namespace.close()
-
-    def _adopt(self, bot: type[Bot]) -> None:
-        self.version, self.games = str(bot.version or self.version), games_of(bot)
-        self._class = bot
 
     def _begin(self, decision: play_pb2.Decision) -> tuple[Bot, TurnMaker]:
         if not decision.HasField("start"):
@@ -95,16 +102,14 @@ class InProcess(Player):
         return bot, maker
 
     def _failure(self, error: BaseException, when: str) -> BotFailure:
-        """Tells the author, in the log."""
         if is_interruption(error):
             raise KeyboardInterrupt from None
         if isinstance(error, BotFailure):
             return error
         line, trace = explain(error)
         kind, verb = (BotTimeout, "was stopped") if isinstance(error, Overtime) else (BotCrash, "failed")
-        details = f"{self.name} {verb} {when}:\n{trace}"
-        self._log.say(details)
-        return kind(line, details)
+        line = line.removeprefix("Overtime: ")
+        return kind(line, f"{self.name} {verb} {when}:\n{trace}")
 
 
 def games_of(bot: type[Bot]) -> tuple[str, ...]:

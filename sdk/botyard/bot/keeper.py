@@ -28,6 +28,7 @@ def main(lifeline: int, command: list[str]) -> int:
     os.closerange(0, 3)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: _kill(child))
+    signal.signal(signal.SIGUSR1, lambda number, _: os.kill(child, number))
     _thread.start_new_thread(_watch, (lifeline, child))
     while (ended := os.wait())[0] != child:
         pass

@@ -1,18 +1,17 @@
-"""Imports a bot's class, apart from other bots whose modules have the same names."""
+"""Imports a bot's class."""
 
-import os
 import re
 import sys
-import threading
 from importlib import import_module, invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from botyard._errors import nearest
 from botyard.bot.bot import Bot
 from botyard.bot.files import read_code, read_text
+from botyard.bot.namespace import Namespace
 from botyard.bot.player import BotCrash
 
 
@@ -23,65 +22,6 @@ class Target(NamedTuple):
     module: str = ""
     class_name: str = ""
     roots: tuple[str, ...] = ()
-
-
-class Namespace:
-    """One bot's part of `sys.path` and `sys.modules`.
-
-    It stays in place until another bot enters its own, so late imports and pickles find the right module.
-    """
-
-    _current: ClassVar["Namespace | None"] = None
-    _lock: ClassVar[threading.Lock] = threading.Lock()
-
-    def __init__(self, roots: tuple[str, ...]) -> None:
-        self._path = [root for root in roots if root not in sys.path]
-        self._modules: dict[str, ModuleType] = {}
-        self._made: set[str] = set()
-        self._shared_path: list[str] = []
-        self._seen = (0, 0)
-
-    def enter(self) -> None:
-        if Namespace._current is self:
-            return
-        with Namespace._lock:
-            if Namespace._current:
-                Namespace._current._leave()
-            Namespace._current = self
-            self._shared_path = sys.path[:]
-            sys.path[:0] = self._path
-            sys.modules.update(self._modules)
-            self._seen = (len(sys.modules), len(sys.path))
-
-    def close(self) -> None:
-        with Namespace._lock:
-            if Namespace._current is self:
-                self._leave()
-                Namespace._current = None
-
-    def add(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = module
-        self._made.add(module.__name__)
-
-    def _leave(self) -> None:
-        if self._seen != (len(sys.modules), len(sys.path)):
-            self._path = [entry for entry in sys.path if entry not in self._shared_path]
-            self._modules = self._own_modules()
-        sys.path[:] = self._shared_path
-        for name in self._modules:
-            sys.modules.pop(name, None)
-
-    def _own_modules(self) -> dict[str, ModuleType]:
-        loaded = sys.modules.copy()
-        roots = {os.path.abspath(entry) for entry in self._path if not str(entry).startswith(sys.prefix)}
-        own = self._made | {name for name in loaded if "." not in name and _root_of(loaded[name]) in roots}
-        return {name: module for name, module in loaded.items() if name.partition(".")[0] in own}
-
-
-def _root_of(module: ModuleType) -> str | None:
-    spec = getattr(module, "__spec__", None)
-    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]), None)
-    return os.path.dirname(os.path.abspath(place)) if place and spec and spec.origin != "built-in" else None
 
 
 def load_class(target: Target, namespace: Namespace) -> type[Bot]:

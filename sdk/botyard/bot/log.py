@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 MAX_LOG_BYTES = 2**20
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 4000
 _CUT = b"\n[botyard: the log was too long, so its middle was dropped]\n"
 
 

@@ -3,6 +3,7 @@
 import faulthandler
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from typing import IO
@@ -30,6 +31,8 @@ def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    faulthandler.enable()
+    faulthandler.enable(all_threads=False)
+    if hasattr(signal, "SIGUSR1"):
+        faulthandler.register(signal.SIGUSR1)
     sys.breakpointhook = lambda *_, **__: print("breakpoint() stops only in `botyard play`.")
     return incoming, outgoing

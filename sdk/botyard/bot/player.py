@@ -9,7 +9,7 @@ MARGIN_SECONDS = 1.0
 
 
 class BotFailure(Exception):
-    """The text is one line, fit for a public record. `details` is for the author, and already in the log."""
+    """The text is one line, fit for a public record. `details` has the traceback, for the author."""
 
     def __init__(self, message: str, details: str = "") -> None:
         super().__init__(message)

@@ -50,6 +50,12 @@ class Process:
         self._kill()
         self._reader.join(5)
 
+    def show_stack(self) -> None:
+        """Has a Python child write to its log where it is, which works even while it is stuck in C."""
+        if hasattr(signal, "SIGUSR1"):
+            self._popen.send_signal(signal.SIGUSR1)
+            self._reader.join(0.2)
+
     def _kill(self) -> None:
         if self._lifeline is not None:
             with suppress(OSError, ValueError):

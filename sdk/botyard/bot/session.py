@@ -102,6 +102,8 @@ class PythonSession(Session):
         try:
             return self._request(decision.id, frame(message.SerializeToString())).result(patience(decision))
         except TimeoutError:
+            self.stopped = True  # A sandbox may take the request for its stack as an order to stop.
+            self._process.show_stack()
             raise BotTimeout("It was still thinking well after its time ran out.") from None
 
     def tell(self, finish: play_pb2.Finish) -> None:

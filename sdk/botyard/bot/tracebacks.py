@@ -36,6 +36,14 @@ def _place(stack: traceback.StackSummary) -> str:
     return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
 
 
+def last_stack(log: str) -> str:
+    """The bot's frames in the stack that faulthandler wrote last, if any."""
+    _, found, dump = log.rpartition("(most recent call first):")
+    frames = [line for line in dump.splitlines() if line.startswith('  File "')]
+    own = [line for line in frames if not line.removeprefix('  File "').startswith(_OURS)]
+    return "\n".join(["Stack (most recent call last):", *reversed(own)]) if found and own else ""
+
+
 def is_interruption(error: BaseException) -> bool:
     """Ctrl-C, or quitting the debugger: the user's wish, not the bot's fault."""
     debugger = sys.modules.get("bdb")

@@ -1,7 +1,122 @@
-"""The authors' commands, for the root command to mount."""
+"""The authors' commands, for the root to mount. Each imports its work late, to keep `--help` quick."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from botyard.cli.common import Json
+
+BOT = "a built-in name, a file, a folder, package.module:Class or cmd:COMMAND"
+
+Game = Annotated[str, typer.Argument(metavar="GAME", help="A game that `botyard games` lists.")]
+Seed = Annotated[str | None, typer.Option(help="Any text. The same seed gives the same deals.")]
+Clock = Annotated[str, typer.Option(metavar="BANK+INCREMENT", help="In seconds, or none.")]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="An option of the game. May be repeated."),
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=512, help="Processes to use. By default, one for each core.")
+]
+Log = Annotated[Path | None, typer.Option(metavar="FILE", help="Keep what the bots print, in this file.")]
+
+
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Writes NAME.py and test_NAME.py.")],
+    game: Annotated[
+        str | None, typer.Option(help="By default, the first that `botyard games` lists.")
+    ] = None,
+) -> None:
+    """Write a bot that already plays, and a test for it."""
+    from botyard.cli.new import write_bot
+
+    write_bot(name, game)
+
+
+def play(
+    game: Game,
+    bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=f"For each seat: human, {BOT}.")],
+    seed: Seed = None,
+    clock: Clock = "none",
+    option: Options = None,
+    show: Annotated[bool, typer.Option("--show", help="Tell the match as it goes.")] = False,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the match's record.")] = None,
+    json: Json = False,
+) -> None:
+    """Play one match here, where print and breakpoint() work."""
+    from botyard.cli import local, play
+
+    play.run(
+        local.read_terms(game, option, clock, len(bots)), bots, local.read_seed(seed), show, record, json
+    )
+
+
+def arena(
+    game: Game,
+    bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=f"For each seat: {BOT}.")],
+    matches: Annotated[int, typer.Option(min=1, help="Rounded up to whole deals.")] = 200,
+    jobs: Jobs = None,
+    seed: Seed = None,
+    clock: Clock = "10+0.5",
+    option: Options = None,
+    log: Log = None,
+    json: Json = False,
+) -> None:
+    """Play many matches on all cores, and measure each bot."""
+    from botyard.arena import contests
+    from botyard.cli import arena, local
+
+    terms = local.read_terms(game, option, clock, len(bots))
+    raise typer.Exit(arena.run(terms, contests.arena(bots, local.read_seed(seed), matches), jobs, log, json))
+
+
+def compare(
+    game: Game,
+    new: Annotated[str, typer.Argument(metavar="NEW", help=f"The changed bot: {BOT}.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to measure it against.")],
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="BOT", help="An opponent for both. May be repeated. By default, OLD."),
+    ] = None,
+    players: Annotated[
+        int | None,
+        typer.Option(help="The table's size. By default, one more than a field of several, else 4."),
+    ] = None,
+    margin: Annotated[
+        float, typer.Option(min=1, max=400, metavar="ELO", help="The smallest gain that must not be missed.")
+    ] = 20,
+    matches: Annotated[int, typer.Option(min=1, help="Give up after this many.")] = 10_000,
+    jobs: Jobs = None,
+    seed: Seed = None,
+    clock: Clock = "10+0.5",
+    option: Options = None,
+    log: Log = None,
+    json: Json = False,
+) -> None:
+    """Find out whether NEW is better than OLD.
+
+    The exit status is 0 for better, 3 for not better and 4 for undecided.
+    """
+    from botyard.arena.contests import Comparison, table_size
+    from botyard.cli import arena, local
+
+    players = table_size(game, players, field or [])
+    terms = local.read_terms(game, option, clock, players)
+    contest = Comparison(new, old, field or [], players, local.read_seed(seed), matches, margin)
+    raise typer.Exit(arena.run(terms, contest, jobs, log, json))
+
+
+def games(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None, json: Json = False) -> None:
+    """List the games, or show one's rules, options and actions."""
+    from botyard.cli import games
+
+    if name is None:
+        games.list_all(json)
+    else:
+        games.show(name, json)
+
 
 def mount(app: typer.Typer) -> None:
-    """Adds new, play, arena, compare and games."""
+    for command in (games, new, play, arena, compare):
+        app.command()(command)

@@ -1,0 +1,162 @@
+"""Which matches an arena or a comparison plays, and what their results add up to. No I/O."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
+from statistics import fmean
+
+from botyard._errors import InputError
+from botyard.arena.jobs import Outcome
+from botyard.arena.sequential import SequentialTest
+from botyard.games import load_game
+from botyard.match.seeds import derive
+from botyard.tournament.tables import seat_orders
+
+
+@dataclass
+class Tally:
+    """One bot's results. The lists hold its mean in each deal."""
+
+    wins: list[float] = field(default_factory=list)
+    shares: list[float] = field(default_factory=list)
+    ranks: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    won: float = 0.0
+    forfeits: int = 0
+    decisions: int = 0
+    seconds: float = 0.0
+    slowest: float = 0.0
+
+    def add_deal(self, seats: Sequence[tuple[Outcome, int]]) -> None:
+        self.wins.append(fmean([match.win(seat) for match, seat in seats]))
+        self.won += self.wins[-1]
+        self.shares.append(fmean([match.share(seat) for match, seat in seats]))
+        self.ranks.append(fmean([match.ranks[seat] for match, seat in seats]))
+        self.scores.append(fmean([match.scores[seat] for match, seat in seats]))
+        for match, seat in seats:
+            decisions, seconds, slowest = match.timings[seat]
+            self.forfeits += match.forfeits[seat] is not None
+            self.decisions += decisions
+            self.seconds += seconds
+            self.slowest = max(self.slowest, slowest)
+
+
+@dataclass
+class Trouble:
+    """Forfeits of one bot at one place, or aborted matches, with the first as the example."""
+
+    bot: str | None
+    kind: str
+    message: str
+    details: str
+    matches: list[tuple[str, list[int]]] = field(default_factory=list)  # Each as its seed and lineup.
+
+
+class Contest:
+    """Plays each deal with each table in every seat order. Only whole deals count.
+
+    `tables` are lists of indices into `bots`, and `rows` are the groups of indices that are tallied as one.
+    """
+
+    def __init__(
+        self, bots: Sequence[str], seed: str, matches: int, tables: list[list[int]], rows: list[list[int]]
+    ) -> None:
+        self.bots, self.seed = list(bots), seed
+        self.lineups = [[table[i] for i in order] for table in tables for order in seat_orders(len(table))]
+        self.limit = -(-matches // len(self.lineups)) * len(self.lineups)
+        self.names = [self.bots[row[0]] for row in rows]
+        self.tallies = [Tally() for _ in rows]
+        self.deals = 0
+        self.aborted = 0
+        self.troubles: dict[tuple[str | None, str, str], Trouble] = {}
+        self._rows = rows
+        self._deal: list[Outcome] = []
+
+    @property
+    def matches(self) -> int:
+        return self.deals * len(self.lineups)
+
+    @property
+    def is_settled(self) -> bool:
+        return False
+
+    def schedule(self) -> Iterator[tuple[str, list[int]]]:
+        seeds = (derive(self.seed, f"deal/{deal}")[:12] for deal in count())
+        return islice(((seed, lineup) for seed in seeds for lineup in self.lineups), self.limit)
+
+    def add(self, outcome: Outcome) -> None:
+        self._note_troubles(outcome)
+        self._deal.append(outcome)
+        if len(self._deal) == len(self.lineups):
+            deal, self._deal = self._deal, []
+            if all(match.error is None for match in deal):
+                self._add_deal(deal)
+
+    def _add_deal(self, deal: list[Outcome]) -> None:
+        self.deals += 1
+        for row, tally in zip(self._rows, self.tallies, strict=True):
+            tally.add_deal(
+                [(match, seat) for match in deal for seat, bot in enumerate(match.lineup) if bot in row]
+            )
+
+    def _note_troubles(self, outcome: Outcome) -> None:
+        if outcome.error is not None:
+            self.aborted += 1
+            self._note(
+                Trouble(None, "aborted", outcome.error.strip().rpartition("\n")[2], outcome.error), outcome
+            )
+        for bot, forfeit in zip(outcome.lineup, outcome.forfeits, strict=False):
+            if forfeit:
+                self._note(Trouble(self.bots[bot], *forfeit), outcome)
+
+    def _note(self, trouble: Trouble, outcome: Outcome) -> None:
+        place = trouble.message.rpartition(" (")[2] if trouble.kind == "crash" else ""
+        known = self.troubles.setdefault((trouble.bot, trouble.kind, place), trouble)
+        known.matches.append((outcome.seed, outcome.lineup))
+
+
+def arena(bots: Sequence[str], seed: str, matches: int) -> Contest:
+    everyone = list(range(len(bots)))
+    return Contest(bots, seed, matches, [everyone], [[index] for index in everyone])
+
+
+def table_size(game: str, players: int | None, field: Sequence[str]) -> int:
+    if players is None:
+        return len(field) + 1 if len(field) > 1 else load_game(game).players
+    if field and len(field) >= players:
+        raise InputError(
+            f"A table of {players} has no room for {len(field)} --field bots and the one on trial."
+        )
+    return players
+
+
+class Comparison(Contest):
+    """NEW and OLD take turns in one place at a table of `field`. Without a field, NEW meets copies of OLD.
+
+    A deal's score is one half, plus how much more of the table NEW beat than OLD did in its place. Among
+    copies of itself OLD beats exactly half, so those matches need not be played.
+    """
+
+    def __init__(
+        self, new: str, old: str, field: Sequence[str], players: int, seed: str, matches: int, margin: float
+    ) -> None:
+        others = list(range(1, players))
+        self.has_field = bool(field)
+        if field:
+            bots = [new, *(field[index % len(field)] for index in range(players - 1)), old]
+            super().__init__(bots, seed, matches, [[0, *others], [players, *others]], [[0], [players]])
+        else:
+            super().__init__([new] + [old] * len(others), seed, matches, [[0, *others]], [[0], others])
+        self.margin = margin
+        self.scores: list[float] = []
+        self.test = SequentialTest(margin, (-0.5, 1.5) if field else (0, 1))
+
+    @property
+    def is_settled(self) -> bool:
+        return self.test.verdict != "undecided"
+
+    def _add_deal(self, deal: list[Outcome]) -> None:
+        super()._add_deal(deal)
+        new, old = (tally.shares[-1] for tally in self.tallies)
+        self.scores.append(0.5 + new - old if self.has_field else new)
+        self.test.add(self.scores[-1])

@@ -1,0 +1,77 @@
+"""What passes between the arena and its workers."""
+
+import mmap
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """One match. `lineup` is, by seat, an index into the run's bots."""
+
+    number: int
+    seed: str
+    lineup: list[int]
+    # Bots that took a worker down in an earlier try, as (seat, decision, kind, message, details).
+    culprits: tuple[tuple[int, int, str, str, str], ...] = ()
+
+
+class Outcome(NamedTuple):
+    """A job's result, with its lists by seat. If the game failed, it has an `error` and no lists."""
+
+    number: int
+    seed: str
+    lineup: list[int]
+    error: str | None = None
+    scores: list[float] = []  # noqa: RUF012
+    ranks: list[int] = []  # noqa: RUF012
+    forfeits: list[tuple[str, str, str] | None] = []  # noqa: RUF012
+    # How many decisions, their seconds in all, and the seconds of the slowest.
+    timings: list[tuple[int, float, float]] = []  # noqa: RUF012
+
+    def win(self, seat: int) -> float:
+        """Tied winners share the win."""
+        return 1 / self.ranks.count(1) if self.ranks[seat] == 1 and not self.forfeits[seat] else 0.0
+
+    def share(self, seat: int) -> float:
+        """The share of its opponents that the seat beat, a tie counting half."""
+        own = self.ranks[seat]
+        return (sum(rank > own for rank in self.ranks) + (self.ranks.count(own) - 1) / 2) / (
+            len(self.ranks) - 1
+        )
+
+
+class Activity(NamedTuple):
+    job: int
+    who: int  # The seat that is thinking, the bot that is loading, or NOBODY.
+    decision: int
+    seconds: float  # How long this may take.
+
+
+LOADING = -1  # In place of a job.
+NOBODY = -1
+
+
+class Slate:
+    """Shared memory in which a worker notes what it is doing, at almost no cost.
+
+    It is how the arena knows whom to blame when a worker hangs or dies.
+    """
+
+    _LAYOUT = struct.Struct("qqqd")
+
+    def __init__(self, path: Path) -> None:
+        with path.open("a+b") as file:
+            if file.tell() == 0:
+                file.write(self._LAYOUT.pack(LOADING, NOBODY, 0, float("inf")))
+                file.flush()
+            self._memory = mmap.mmap(file.fileno(), self._LAYOUT.size)
+
+    def note(self, job: int, who: int, decision: int, seconds: float) -> None:
+        self._memory[:] = self._LAYOUT.pack(job, who, decision, seconds)
+
+    def read(self) -> Activity:
+        return Activity(*self._LAYOUT.unpack(self._memory[:]))
+
+    def close(self) -> None:
+        self._memory.close()

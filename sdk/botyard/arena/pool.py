@@ -1,0 +1,161 @@
+"""Plays matches on several processes, and goes on when a bot takes one down."""
+
+import json
+import os
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Event
+from time import monotonic
+from typing import IO, Self
+
+from botyard._errors import BotyardError, InputError
+from botyard.arena.jobs import LOADING, NOBODY, Job, Outcome, Slate
+from botyard.arena.table import Terms
+from botyard.bot.log import Log
+from botyard.bot.pipes import frame, read_frames
+from botyard.bot.process import Process, python_command
+from botyard.bot.tracebacks import last_stack
+
+_POLL_SECONDS = 0.1
+_QUICK_SECONDS = 0.05
+_EXIT_SECONDS = 3.0
+
+# A result, a refusal to load, or with None, the worker's end.
+Report = tuple["Worker", Outcome | InputError | None]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Worker:
+    def __init__(
+        self, terms: Terms, bots: Sequence[str], slate: Path, log: Log, reports: SimpleQueue[Report]
+    ) -> None:
+        self.jobs: deque[Job] = deque()
+        # While matches are quick it holds some in reserve, so as never to wait for the next.
+        self.capacity = 1
+        self.slate = Slate(slate)
+        self.log = log
+        self.ending = ""
+        self.hung = False
+        self._reports = reports
+        self._seen = (self.slate.read(), monotonic())
+        given = json.dumps({"terms": vars(terms), "bots": bots, "slate": str(slate)})
+        self.process = Process(
+            python_command("botyard.arena.worker", given), Path(), log, self._read, self._end
+        )
+
+    def give(self, job: Job) -> None:
+        self.jobs.append(job)
+        self.process.send(frame(json.dumps(job).encode()))
+
+    def stop_if_stuck(self) -> None:
+        activity, now = self.slate.read(), monotonic()
+        if activity != self._seen[0]:
+            self._seen = (activity, now)
+        elif now - self._seen[1] > activity.seconds:
+            self.hung = True
+            self.process.show_stack()
+            self.process.stop()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        for data in read_frames(pipe, 2**24):
+            reply = json.loads(data)
+            self._reports.put((self, InputError(reply) if isinstance(reply, str) else Outcome(*reply)))
+
+    def _end(self, how: str) -> None:
+        self.ending = how
+        self._reports.put((self, None))
+
+
+class Pool:
+    def __init__(self, terms: Terms, bots: Sequence[str], size: int, log: Path | None = None) -> None:
+        self._terms, self._bots, self._size = terms, list(bots), size
+        self._log = log or Path(os.devnull)
+        self._folder = tempfile.TemporaryDirectory(prefix="botyard-", ignore_cleanup_errors=True)
+        self._slates = (Path(self._folder.name, str(number)) for number in count())
+        self._workers: list[Worker] = []
+        self._reports: SimpleQueue[Report] = SimpleQueue()
+        self._again: deque[Job] = deque()
+        self._done: dict[int, Outcome] = {}
+        self._unexplained: set[int] = set()
+        self._next_check = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.process.stop(0 if worker.jobs else _EXIT_SECONDS)
+            worker.slate.close()
+        self._folder.cleanup()
+
+    def play(self, matches: Iterable[tuple[str, list[int]]], until: Event) -> Iterator[Outcome]:
+        """Takes seeds and lineups. Yields in their order, so that the number of workers changes nothing."""
+        jobs = (Job(number, seed, lineup) for number, (seed, lineup) in enumerate(matches))
+        for wanted in count():
+            while wanted not in self._done:
+                self._hand_out(jobs)
+                if until.is_set() or not any(worker.jobs for worker in self._workers):
+                    return
+                self._listen()
+            yield self._done.pop(wanted)
+
+    def _hand_out(self, jobs: Iterator[Job]) -> None:
+        while True:
+            free = next((each for each in self._workers if len(each.jobs) < each.capacity), None)
+            if free is None and len(self._workers) == self._size:
+                return
+            if (job := self._again.popleft() if self._again else next(jobs, None)) is None:
+                return
+            if free is None:
+                free = Worker(self._terms, self._bots, next(self._slates), Log(self._log), self._reports)
+                self._workers.append(free)
+            free.give(job)
+
+    def _listen(self) -> None:
+        with suppress(Empty):
+            worker, report = self._reports.get(timeout=_POLL_SECONDS)
+            if isinstance(report, InputError):
+                raise report
+            if report is None:
+                self._bury(worker)
+            else:
+                self._done[worker.jobs.popleft().number] = report
+                worker.capacity = (
+                    4 if sum(seconds for _, seconds, _ in report.timings) < _QUICK_SECONDS else 1
+                )
+        if monotonic() > self._next_check:
+            self._next_check = monotonic() + _POLL_SECONDS
+            for worker in self._workers:
+                worker.stop_if_stuck()
+
+    def _bury(self, worker: Worker) -> None:
+        """Its matches are played again. The bot that was thinking forfeits when it comes to that decision."""
+        self._workers.remove(worker)
+        last, output = worker.slate.read(), worker.log.take_tail()
+        worker.slate.close()
+        how = f"was stuck for {last.seconds:.0f} seconds" if worker.hung else worker.ending
+        if last.job == LOADING and last.who == NOBODY:
+            raise BotyardError(f"A worker {how} as it started.\n{output}")
+        if last.job == LOADING:
+            raise InputError(f"{self._bots[last.who]} does not load: its process {how}.")
+        if worker.jobs and worker.jobs[0].number == last.job:
+            job = worker.jobs.popleft()
+            if last.who != NOBODY:
+                kind = "timeout" if worker.hung else "crash"
+                culprit = (last.who, last.decision, kind, f"Its process {how}.", last_stack(output))
+                self._again.append(job._replace(culprits=(*job.culprits, culprit)))
+            elif job.number not in self._unexplained:
+                self._unexplained.add(job.number)
+                self._again.append(job)
+            else:
+                error = f"{last_stack(output)}\nThe process {how} while no bot was thinking."
+                self._done[job.number] = Outcome(job.number, job.seed, job.lineup, error)
+        self._again.extend(worker.jobs)

@@ -1,0 +1,87 @@
+"""The bots of a local run, and the match that a seed and a seating make."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from botyard._errors import InputError
+from botyard.bot.bot import Bot
+from botyard.bot.driver import InProcess
+from botyard.bot.player import BotCrash, Player
+from botyard.bot.players import open_player
+from botyard.games import OptionValue, game_type, load_game
+from botyard.match.clock import Clock
+from botyard.match.referee import printable
+from botyard.match.seeds import derive
+from botyard.match.summary import Setup
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What all matches of a run have in common."""
+
+    game: str
+    options: dict[str, OptionValue]
+    clock: str
+
+    def check(self, players: int) -> None:
+        load_game(self.game, players, self.options)
+        Clock.parse(self.clock)
+
+    def setup(self, seed: str, players: Sequence[Player]) -> Setup:
+        names = _distinct([printable(player.name) for player in players])
+        return Setup(
+            id=f"local-{derive(seed, '/'.join(names))[:8]}",
+            game=self.game,
+            game_version=game_type(self.game).version,
+            options=self.options,
+            clock=str(Clock.parse(self.clock) or "none"),
+            seed=seed,
+            bots=names,
+            bot_versions=[player.version for player in players],
+            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Numbers the names that occur more than once."""
+    counts, seen = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append(f"{name} #{seen[name]}" if counts[name] > 1 else name)
+    return numbered
+
+
+def open_here(bot: str | type[Bot]) -> Player:
+    return open_player(bot, isolated=False)
+
+
+@contextmanager
+def seated(
+    bots: Sequence[str | type[Bot]], game: str, open_one: Callable[[str | type[Bot]], Player] = open_here
+) -> Iterator[list[Player]]:
+    """A player for each entry. A Python bot loads now, and once, however many seats it takes."""
+    players: list[Player] = []
+    with ExitStack() as stack:
+        for index, bot in enumerate(bots):
+            first = bots.index(bot)
+            if first < index and isinstance(known := players[first], InProcess):
+                players.append(known.twin())
+                continue
+            players.append(player := open_one(bot))
+            stack.callback(player.close)
+            _load(player, bot if isinstance(bot, str) else player.name, game)
+        yield players
+
+
+def _load(player: Player, label: str, game: str) -> None:
+    try:
+        if isinstance(player, InProcess):
+            player.prepare()
+    except BotCrash as crash:
+        raise InputError(f"{label} does not load: {crash}") from None
+    if player.games and game not in player.games:
+        raise InputError(f"{label} plays {', '.join(player.games)}, not {game}: see `games` in its class.")

@@ -1,0 +1,91 @@
+"""The program of an arena's worker. Its Python bots share its process, so a decision costs no message."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from botyard._errors import InputError
+from botyard.arena.jobs import LOADING, NOBODY, Job, Outcome, Slate
+from botyard.arena.loop import AlarmedMatch
+from botyard.arena.table import Terms, open_here, seated
+from botyard.bot.bot import Bot
+from botyard.bot.driver import FINISH_SECONDS
+from botyard.bot.pipes import frame, read_frames, take_pipes
+from botyard.bot.player import BotCrash, BotTimeout, Player, patience
+from botyard.bot.session import LOAD_SECONDS
+from botyard.v1 import play_pb2
+
+RULES_SECONDS = 60.0
+# Gentler ways of stopping a bot get this long to work.
+_SLACK_SECONDS = 2.0
+
+
+class NotedMatch(AlarmedMatch):
+    def __init__(self, terms: Terms, job: Job, players: Sequence[Player], slate: Slate) -> None:
+        slate.note(job.number, NOBODY, 0, RULES_SECONDS)
+        table = [players[index] for index in job.lineup]
+        super().__init__(terms.setup(job.seed, table), table)
+        self._job, self._slate = job, slate
+
+    def ask(self, seat: int, decision: play_pb2.Decision) -> str:
+        for culprit, number, kind, message, details in self._job.culprits:
+            if culprit == seat and number == decision.number:
+                raise (BotTimeout if kind == "timeout" else BotCrash)(message, details)
+        job, number = self._job.number, decision.number
+        self._slate.note(job, seat, number, (patience(decision) or math.inf) + _SLACK_SECONDS)
+        try:
+            return super().ask(seat, decision)
+        finally:
+            self._slate.note(job, NOBODY, number, RULES_SECONDS)
+
+    def finish(self) -> None:
+        self._slate.note(self._job.number, NOBODY, -1, FINISH_SECONDS)
+        super().finish()
+        self._slate.note(self._job.number, NOBODY, -1, math.inf)
+
+    def outcome(self) -> Outcome:
+        job, seats = self._job, self.referee.seats
+        if self.referee.error is not None:
+            return Outcome(job.number, job.seed, job.lineup, self.game_traceback)
+        result = self.referee.result()
+        forfeits = [
+            (seat.forfeit.kind, seat.forfeit.message, details) if seat.forfeit else None
+            for seat, details in zip(seats, self.details, strict=True)
+        ]
+        timings = list(zip((seat.decisions for seat in seats), self.seconds, self.slowest, strict=True))
+        return Outcome(job.number, job.seed, job.lineup, None, result.scores, result.ranks, forfeits, timings)
+
+
+def main(terms: Terms, bots: list[str], slate: Slate) -> None:
+    incoming, outgoing = take_pipes()
+
+    def open_one(bot: str | type[Bot]) -> Player:
+        slate.note(LOADING, bots.index(str(bot)), 0, LOAD_SECONDS)
+        return open_here(bot)
+
+    try:
+        with seated(bots, terms.game, open_one) as players:
+            for data in read_frames(incoming):
+                match = NotedMatch(terms, Job(*json.loads(data)), players, slate)
+                match.play()
+                _send(outgoing, match.outcome())
+                match.finish()
+    except InputError as error:
+        _send(outgoing, str(error))
+
+
+def _send(pipe: IO[bytes], reply: Any) -> None:
+    try:
+        pipe.write(frame(json.dumps(reply).encode()))
+        pipe.flush()
+    except OSError:  # The arena is gone.
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    given = json.loads(sys.argv.pop())
+    main(Terms(**given["terms"]), given["bots"], Slate(Path(given["slate"])))

@@ -1,0 +1,76 @@
+"""`botyard games`."""
+
+import sys
+from typing import Any
+
+from rich.console import Console
+
+from botyard._errors import InputError
+from botyard.cli import local
+from botyard.cli.common import print_json
+from botyard.games import game_names, game_type
+
+
+def list_all(as_json: bool) -> None:
+    local.tolerate_any_text()
+    games = []
+    for name in game_names():
+        try:
+            games.append(_describe(name))
+        except InputError as error:  # One broken plug-in does not hide the rest.
+            print(f"botyard: {error}", file=sys.stderr)
+    if as_json:
+        print_json({"games": games})
+        return
+    rows = [
+        [game["name"], _players(game), ", ".join(each["name"] for each in game["options"])] for game in games
+    ]
+    local.print_table(["Game", "Players", "Options"], rows, left=["Game", "Players", "Options"])
+    print("\n`botyard games NAME` shows a game's rules, options and actions.")
+
+
+def show(name: str, as_json: bool) -> None:
+    local.tolerate_any_text()
+    game = _describe(name)
+    if as_json:
+        print_json(game)
+        return
+    print(f"{name}, version {game['version']}, for {_players(game)} players\n")
+    _print_rules(game["rules"])
+    if game["options"]:
+        print("\nOptions, for --option KEY=VALUE. The first value is the default.")
+    for option in game["options"]:
+        values = (str(value).lower() if isinstance(value, bool) else str(value) for value in option["values"])
+        print(f"\n  {option['name']}={'|'.join(values)}\n      {option['help']}")
+    if game["actions"]:
+        print()
+        rows = [[action["form"], action["meaning"]] for action in game["actions"]]
+        local.print_table(["Action", "Meaning"], rows, left=["Action", "Meaning"])
+
+
+def _describe(name: str) -> dict[str, Any]:
+    game = game_type(name)
+    return {
+        "name": name,
+        "version": game.version,
+        "min_players": game.min_players,
+        "max_players": game.max_players,
+        "view_type": game.view_type.DESCRIPTOR.full_name,
+        "options": [vars(option) | {"default": option.values[0]} for option in game.known_options],
+        "actions": [{"form": form, "meaning": meaning} for form, meaning in game.action_forms],
+        "rules": game.rules,
+    }
+
+
+def _players(game: dict[str, Any]) -> str:
+    return " to ".join(map(str, sorted({game["min_players"], game["max_players"]})))
+
+
+def _print_rules(rules: str) -> None:
+    if not sys.stdout.isatty():
+        print(rules.strip())
+        return
+    from rich.markdown import Markdown
+
+    console = Console()
+    console.print(Markdown(rules), width=min(console.width, 110))

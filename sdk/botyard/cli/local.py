@@ -1,0 +1,84 @@
+"""What `play`, `arena` and `compare` share."""
+
+import os
+import secrets
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from botyard._errors import InputError
+from botyard.arena.table import Terms
+from botyard.games import OptionValue
+from botyard.match.referee import printable
+
+_UNLIMITED_WIDTH = 1000
+
+
+def read_terms(game: str, options: Sequence[str] | None, clock: str, players: int) -> Terms:
+    given: dict[str, OptionValue] = {}
+    for option in options or ():
+        name, equals, value = option.partition("=")
+        if not equals:
+            raise InputError(f"--option takes KEY=VALUE, not {option!r}. `botyard games {game}` lists them.")
+        given[name.strip()] = value.strip()
+    terms = Terms(game, given, clock)
+    terms.check(players)
+    return terms
+
+
+def read_seed(seed: str | None) -> str:
+    if seed is not None and not seed.isprintable():
+        raise InputError(f"The seed {seed!r} has characters that cannot be typed again.")
+    return secrets.token_hex(4) if seed is None else seed
+
+
+def check_writable(path: Path) -> None:
+    """Before the matches, so that none is played for nothing."""
+    if os.path.isdir(path):
+        raise InputError(f"{path} is a folder. Name a file.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: Permission denied.")
+
+
+def shell_line(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def play_command(terms: Terms, bots: Sequence[str], seed: str) -> str:
+    words = ["botyard", "play", terms.game, *bots, "--seed", seed]
+    if terms.clock != "none":
+        words += ["--clock", terms.clock]
+    for name, value in terms.options.items():
+        words += ["--option", f"{name}={value}"]
+    return shell_line(words)
+
+
+def tame(text: str) -> str:
+    """Lines that a bot had a hand in, without the characters that would steer a terminal."""
+    return "\n".join(printable(line) for line in text.rstrip().splitlines())
+
+
+def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[str]) -> None:
+    """Columns are aligned to the right, except those named in `left`. Nothing is cut to fit."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(column, justify="left" if column in left else "right")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH).print(table)
+
+
+def tolerate_any_text() -> None:
+    """Output that is redirected on Windows, say, may lack the letters of a bot's name."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)

@@ -1,0 +1,123 @@
+"""`botyard play`: one match, in this process."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from botyard._errors import BotyardError, InputError
+from botyard.arena.loop import AlarmedMatch
+from botyard.arena.table import Terms, open_here, seated
+from botyard.cli import local
+from botyard.cli.human import Human
+from botyard.match.documents import to_data
+from botyard.match.record import record_of
+from botyard.match.referee import Referee
+from botyard.match.summary import Match
+
+_LINES_PER_DRAWING = 40
+
+
+class ShownMatch(AlarmedMatch):
+    """Prints what a spectator sees: each event, or in a game without any, each move."""
+
+    _moves = _events = _lines = 0
+
+    def play(self) -> None:
+        self._draw()
+        super().play()
+        if self._lines and self.referee.error is None:
+            self._draw()
+
+    def step(self, seat: int) -> None:
+        super().step(seat)
+        referee = self.referee
+        moves = referee.public_moves[self._moves :]
+        told = referee.events[self._events :]
+        if not referee.events:
+            told = [f"{referee.setup.bots[move.seat]}: {move.action}" for move in moves]
+        self._moves, self._events = len(referee.moves), len(referee.events)
+        for line in told:
+            print(line)
+        self._lines += len(told)
+        if self._lines >= _LINES_PER_DRAWING:
+            self._draw()
+
+    def _draw(self) -> None:
+        referee = self.referee
+        print(f"\n{referee.game.describe(referee.state.view(None), referee.setup.bots).rstrip()}\n")
+        self._lines = 0
+
+
+def run(terms: Terms, bots: Sequence[str], seed: str, show: bool, record: Path | None, as_json: bool) -> None:
+    _fix_hash_seed()
+    local.tolerate_any_text()
+    if record:
+        local.check_writable(record)
+    place = record and record.absolute()  # A bot may change the current folder.
+    output = _reserve_output() if as_json else sys.stdout
+    with seated(bots, terms.game, lambda bot: Human() if bot == "human" else open_here(bot)) as players:
+        print(f"Playing {terms.game} with --seed {local.shell_line([seed])}")
+        match = (ShownMatch if show else AlarmedMatch)(terms.setup(seed, players), players)
+        match.play()
+        match.finish()
+    result = match.referee.result()
+    if as_json:
+        print(json.dumps(to_data(result) | {"seed": seed}, indent=2), file=output, flush=True)
+    elif result.error is None:
+        _print_result(result)
+    _print_incidents(match.referee)
+    if place:
+        _save(match.referee, place)
+        print(f"To step through it: {local.shell_line(['botyard', 'replay', 'show', str(record)])}")
+    if result.error is not None:
+        print(match.game_traceback, file=sys.stderr)
+        raise BotyardError(f"The game's own code failed, so the match was aborted: {result.error}")
+
+
+def _fix_hash_seed() -> None:
+    """Starts over with the arena's hash seed, or a bot that loops over a set would not repeat a match."""
+    is_command = sys.orig_argv[1:] == sys.argv and Path(sys.argv[0]).name == "botyard"
+    if is_command and os.name == "posix" and "PYTHONHASHSEED" not in os.environ:
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONHASHSEED": "0"})
+
+
+def _reserve_output() -> IO[str]:
+    """Standard output, for us alone. All else goes to standard error for good: bots print at exit too."""
+    sys.stdout.flush()
+    output = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    return output
+
+
+def _print_result(result: Match) -> None:
+    seats = sorted(range(len(result.bots)), key=result.ranks.__getitem__)
+    columns = ["Rank", "Bot", "Seat", "Score", "Forfeit"][: 4 + any(result.forfeits)]
+    rows = [
+        [
+            str(result.ranks[seat]),
+            result.bots[seat],
+            str(seat),
+            f"{result.scores[seat]:g}",
+            result.forfeits[seat] or "",
+        ]
+        for seat in seats
+    ]
+    print()
+    local.print_table(columns, [row[: len(columns)] for row in rows], left=["Bot", "Forfeit"])
+
+
+def _print_incidents(referee: Referee) -> None:
+    for incident in referee.incidents:
+        name = referee.setup.bots[incident.seat]
+        what = f"forfeited ({incident.kind})" if incident.action is None else "was refused"
+        print(f"{name} {what} after {incident.move} moves: {incident.message[:300]}")
+
+
+def _save(referee: Referee, path: Path) -> None:
+    try:
+        record_of(referee).save(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

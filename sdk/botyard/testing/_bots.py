@@ -1,0 +1,53 @@
+"""Runs a bot in a test."""
+
+import os
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from botyard._errors import BotyardError, InputError
+from botyard.arena.loop import LocalMatch
+from botyard.arena.table import Terms, seated
+from botyard.bot.bot import Bot
+from botyard.bot.driver import InProcess, as_action, new_instance, settle
+from botyard.games import OptionValue
+from botyard.match.record import Record, record_of
+from botyard.match.turn import Turn
+
+AnyBot = type[Bot] | str | os.PathLike[str]
+
+
+def act(bot: AnyBot, turn: Turn[Any]) -> str:
+    """What a new instance of a Python bot answers, legal or not. Whatever it raises reaches the test."""
+    with seated([_as_given(bot)], turn.match.game) as (player,):
+        if not isinstance(player, InProcess):
+            raise InputError("act runs Python bots only. Test a cmd: bot with play.")
+        turn = replace(turn, _rng=copy(turn._rng))  # So that the same turn gives the same answer again.
+        instance: Any = new_instance(player.load(), turn._rng)
+        settle(instance.start(turn.match))
+        return as_action(settle(instance.act(turn)))
+
+
+def play(
+    game: str,
+    bots: Sequence[AnyBot],
+    *,
+    seed: str = "test",
+    options: Mapping[str, OptionValue] | None = None,
+    clock: str = "none",
+) -> Record:
+    """Plays one match in this process, as `botyard play` does. A bot that fails forfeits: see `incidents`."""
+    terms = Terms(game, dict(options or {}), clock)
+    terms.check(len(bots))
+    with seated([_as_given(bot) for bot in bots], game) as players:
+        match = LocalMatch(terms.setup(str(seed), players), players)
+        match.play()
+        match.finish()
+    if match.referee.error is not None:
+        raise BotyardError(f"The game's own code failed:\n{match.game_traceback}")
+    return record_of(match.referee)
+
+
+def _as_given(bot: AnyBot) -> str | type[Bot]:
+    return os.path.abspath(bot) if isinstance(bot, os.PathLike) else bot
