@@ -3,9 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Final
+from typing import Final, Generic, TypeVar
 
+from botyard.games.trias._actions import Drop, Lift
 from botyard.games.trias._cells import Cell, cells_within
+
+T = TypeVar("T")
+
+
+class Reader(Generic[T]):
+    """Lists what a mask's bits stand for, lowest first. It goes by bytes, and remembers each that it meets."""
+
+    def __init__(self, items: dict[int, T]) -> None:
+        self._items = items
+        self._known: list[dict[int, list[T]]] = [{} for _ in range(max(items) // 8 + 1)]
+
+    def read(self, mask: int) -> list[T]:
+        found: list[T] = []
+        for place, byte in enumerate(mask.to_bytes((mask.bit_length() + 7) >> 3, "little")):
+            if byte:
+                known = self._known[place]
+                if byte not in known:
+                    known[byte] = [self._items[8 * place + bit] for bit in range(8) if byte >> bit & 1]
+                found.extend(known[byte])
+        return found
 
 
 class Grid:
@@ -17,10 +38,18 @@ class Grid:
         self._stride = 2 * radius + 2
         places = {cell: (cell.q + radius) * self._stride + cell.r + radius for cell in cells_within(radius)}
         self.bit = {cell: 1 << place for cell, place in places.items()}
-        self._by_length = {place + 1: (cell, 1 << place) for cell, place in places.items()}
+        self.distance = {cell: cell.distance for cell in places}
+        self.cells = Reader({place: cell for cell, place in places.items()})
+        self.lifts = Reader({place: str(Lift(cell)) for cell, place in places.items()})
+        self.drops = Reader({place: str(Drop(cell)) for cell, place in places.items()})
         self.whole = self.mask(places)
         # By distance: the cells that lie further out.
-        self.beyond = [self.whole ^ self.mask(cells_within(distance)) for distance in range(radius + 1)]
+        self.beyond = [0] * (radius + 1)
+        for cell, distance in self.distance.items():
+            if distance:
+                self.beyond[distance - 1] |= self.bit[cell]
+        for distance in reversed(range(radius)):
+            self.beyond[distance] |= self.beyond[distance + 1]
 
     def __reduce__(self) -> tuple[Callable[[int], Grid], tuple[int]]:
         return grid_around, (self.radius - 1,)
@@ -30,16 +59,6 @@ class Grid:
         for cell in cells:
             mask |= self.bit[cell]
         return mask
-
-    def cells(self, mask: int) -> list[Cell]:
-        """Sorted."""
-        found = []
-        while mask:
-            cell, bit = self._by_length[mask.bit_length()]
-            found.append(cell)
-            mask ^= bit
-        found.reverse()
-        return found
 
     def spread(self, mask: int) -> int:
         """These cells and their neighbours. Three steps that sum to nothing sweep out a hexagon."""

@@ -1,4 +1,4 @@
-"""What a seat may do on a board, as text. Equal positions give equal lists."""
+"""What a seat may do with its herds, as text. Equal positions give equal lists."""
 
 from botyard.games.trias._board import Board
 from botyard.games.trias._cells import POLE, Cell
@@ -10,17 +10,6 @@ def placements(board: Board) -> list[str]:
     for own in board.herds:
         taken.update(own)
     return [texts(cell).place for cell in sorted(board.room) if cell not in taken]
-
-
-def lifts(board: Board, seat: int, terrain: str) -> list[str]:
-    """Of one terrain, or with "", of any."""
-    land = board.land
-    cells = land.lifts(board.herds[seat])
-    return [texts(cell).lift for cell in cells if not terrain or land.tiles[cell] == terrain]
-
-
-def drops(board: Board, lifted: Cell) -> list[str]:
-    return [texts(cell).drop for cell in board.land.drops(lifted)]
 
 
 def herd_actions(board: Board, seat: int, points: int, free_rescues: int) -> list[str]:

@@ -13,7 +13,7 @@ from botyard.games.trias._actions import Breed, Drop, Lift, Move, Place, PlayCar
 from botyard.games.trias._board import HERDS, Board, majority
 from botyard.games.trias._cards import METEORITE, Cards
 from botyard.games.trias._cells import POLE, Cell, Phase
-from botyard.games.trias._legal import drops, herd_actions, lifts, placements
+from botyard.games.trias._legal import herd_actions, placements
 from botyard.games.trias._view import ViewPacker
 from botyard.v1.trias_pb2 import TriasView
 
@@ -105,15 +105,15 @@ class TriasState(State[TriasView]):
         if phase == ACT:
             legal = herd_actions(board, seat, self.points, self.free_rescues)
             if self.points >= DRIFT_COST:
-                legal += lifts(board, seat, "")
+                legal += board.land.lifts(board.herds[seat])
             legal.append("end")
             return legal
         if phase == CARD:
             return ["card hand", "card deck"]
         if phase == LIFT:
-            return lifts(board, seat, self.card)
+            return board.land.lifts(board.herds[seat], self.card)
         if phase == DROP:
-            return drops(board, self.lifted)
+            return board.land.drops(self.lifted)
         return placements(board) if phase == PLACE else []
 
     def _play(self, text: str) -> None:
@@ -157,7 +157,7 @@ class TriasState(State[TriasView]):
             self._begin_last_round()
             self._begin_turn(self.mover)
             return
-        can_drift = bool(lifts(self.board, self.mover, card))
+        can_drift = bool(self.board.land.lifts(self.board.herds[self.mover], card))
         self.card = card
         self.phase = LIFT if can_drift else ACT
         if self.events is not None:

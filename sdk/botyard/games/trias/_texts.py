@@ -1,16 +1,14 @@
-"""Each cell's action texts, built on first use and then shared by all matches."""
+"""The texts of what herds can do in each cell, built on first use and then shared by all matches."""
 
 from typing import Final
 
-from botyard.games.trias._actions import Breed, Drop, Lift, Move, Place, Rescue
+from botyard.games.trias._actions import Breed, Move, Place, Rescue
 from botyard.games.trias._cells import Cell, neighbours
 
 
 class CellTexts:
     def __init__(self, cell: Cell) -> None:
         self.place = str(Place(cell))
-        self.lift = str(Lift(cell))
-        self.drop = str(Drop(cell))
         self.breed = str(Breed(cell))
         # Each neighbour, with the text that leads there.
         self.moves = [(to, str(Move(cell, to))) for to in neighbours(cell)]
