@@ -46,7 +46,7 @@ class Row:
     wins: int
     mean_score: float | None  # Over the matches that it did not forfeit.
     forfeits: int
-    tiebreaks: dict[str, float] = field(default_factory=dict)  # In the order in which they apply.
+    tiebreaks: dict[str, int | float] = field(default_factory=dict)  # In the order in which they apply.
     seed: int
     status: str = "active"  # or withdrawn, or disqualified
     group: int | None = None

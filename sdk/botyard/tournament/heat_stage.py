@@ -30,7 +30,7 @@ class DueHeat:
 
 
 class HeatStage(Stage):
-    points_for_bye: ClassVar[bool] = False
+    points_for_bye: ClassVar[bool] = True
 
     def __init__(self, context: Context, number: int, settings: StageSettings, entrants: list[str]) -> None:
         super().__init__(context, number, settings, entrants)

@@ -88,7 +88,7 @@ class Tournament(TournamentState):
         return ladder.ends_at if (ladder := self._ladder) else None
 
     def timed_entry(self, now: float) -> log.Started | log.Closed | None:
-        """The start or the ladder's end, if its time has come. Starting on "connected" is the caller's job."""
+        """The start or the ladder's end, if its time has come. A start on "connected" is up to the caller."""
         if self.wakes_at is None or now < self.wakes_at:
             return None
         return log.Started(at=now) if self._phase == "waiting" else log.Closed(at=now)

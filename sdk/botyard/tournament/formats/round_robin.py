@@ -49,6 +49,7 @@ def _heats(
 
 
 class RoundRobin(HeatStage):
+    points_for_bye = False
     _places: dict[str, tuple[int, int]]  # Each bot's group, and its place there.
 
     @staticmethod

@@ -39,7 +39,7 @@ def pair_round(points: Mapping[str, float], past: list[list[str]], tables: Table
 
 def _pick(ranked: list[int], count: int, had: Mapping[int, int]) -> tuple[list[int], list[int]]:
     """The others, and those whose turn it is: who have had it least, from the bottom up."""
-    picked = set(sorted(reversed(ranked), key=lambda bot: had[bot])[:count])
+    picked = set(sorted(ranked, key=lambda bot: (had[bot], -bot))[:count])
     return [bot for bot in ranked if bot not in picked], sorted(picked)
 
 
@@ -64,8 +64,6 @@ def _heats(
 
 
 class Swiss(HeatStage):
-    points_for_bye = True
-
     @staticmethod
     def outline(field: int, settings: StageSettings, tables: Tables) -> Outline:
         rounds = settings.rounds or max(1, (field - 1).bit_length())

@@ -1,0 +1,208 @@
+"""Checks an exported folder offline, by reading its log again."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from botyard._errors import BotyardError, InputError
+from botyard.match.documents import from_json
+from botyard.match.record import Record, summary_of
+from botyard.match.seeds import commitment
+from botyard.match.summary import Match
+from botyard.tournament.entries import Entry, Paired, Result, Ruling, Scheduled
+from botyard.tournament.export import (
+    RECORDS,
+    RESULTS,
+    RESULTS_VERSION,
+    STANDINGS,
+    derived,
+    record_path,
+    standings_sheet,
+)
+from botyard.tournament.places import Fixture
+from botyard.tournament.settings import Settings
+from botyard.tournament.text import read_text
+from botyard.tournament.tournament import Tournament
+
+
+@dataclass
+class Audit:
+    """The folder passes if there are no `problems`. Each is a sentence that names its file."""
+
+    problems: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    records: int = 0  # How many were played again and found right.
+    # For a person to judge: the hash against the one published at the start, and the organiser's rulings.
+    seed_hash: str | None = None
+    rulings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Results:
+    id: str
+    seed_hash: str
+    seed: str | None
+    settings: dict[str, Any]
+    log: list[Entry]
+
+
+def is_export(folder: str | os.PathLike[str]) -> bool:
+    return (Path(folder) / RESULTS).is_file()
+
+
+def audit(folder: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None) -> Audit:
+    """Whatever is wrong with the folder is reported, not raised. `progress` gets (records done, in all)."""
+    report = Audit()
+    try:
+        auditor = _Auditor(Path(folder), report)
+        auditor.check_seed()
+        auditor.follow_log()
+    except InputError as error:
+        report.problems.append(f"{RESULTS}: {error}")
+        report.unchecked.append(f"The records and the standings, since {RESULTS} cannot be followed.")
+        return report
+    auditor.check_results()
+    auditor.check_sheet()
+    auditor.check_records(progress or (lambda done, total: None))
+    return report
+
+
+class _Auditor:
+    def __init__(self, folder: Path, report: Audit) -> None:
+        self.folder, self.report = folder, report
+        self.claimed, self.results = _load(folder / RESULTS)
+        settings = Settings.from_data(self.results.settings)
+        self.tournament = Tournament(self.results.id, settings, self.results.seed or "")
+        self.played: list[tuple[Fixture, Match]] = []
+
+    def check_seed(self) -> None:
+        seed, report = self.results.seed, self.report
+        report.seed_hash = self.results.seed_hash
+        if seed is None:
+            report.unchecked.append("The deals: the tournament's seed is published only at its end.")
+        elif commitment(seed) != self.results.seed_hash:
+            report.problems.append(f"{RESULTS}: The seed is not the one that seed_hash commits to.")
+        if self.tournament.settings.rehearsal:
+            report.unchecked.append("That the deals were secret: this is a rehearsal, with a typed seed.")
+
+    def follow_log(self) -> None:
+        for number, entry in enumerate(self.results.log, 1):
+            try:
+                self._follow(entry)
+            except InputError as error:
+                raise InputError(f"Entry {number} of the log ({entry.kind}): {error}") from None
+        if self.tournament.has_ended and self.results.seed is None:
+            self.report.problems.append(f"{RESULTS}: The tournament has ended, but its seed is missing.")
+        if not self.tournament.has_ended:
+            self.report.unchecked.append("The matches still to come: the tournament had not ended.")
+        if any(isinstance(entry, Scheduled) and entry.versions for entry in self.results.log):
+            self.report.unchecked.append(
+                "The choice of a ladder's tables, which depends on who was connected."
+            )
+
+    def _follow(self, entry: Entry) -> None:
+        tournament = self.tournament
+        if isinstance(entry, Paired):
+            job = tournament.pairing_job(entry.at)
+            if job is None or job() != entry:
+                raise InputError(
+                    f"The pairing in stage {entry.stage} is not the one that the format dictates."
+                )
+        fixture = tournament.running.get(entry.match.id) if isinstance(entry, Result) else None
+        tournament.apply(entry)
+        if fixture and isinstance(entry, Result):
+            self.played.append((fixture, entry.match))
+        if isinstance(entry, Ruling):
+            subject = entry.heat if entry.kind == "rerun" else entry.bot
+            self.report.rulings.append(f"{entry.kind} {subject}: {entry.reason}")
+
+    def check_results(self) -> None:
+        for key, expected in derived(self.tournament, self.results.log).items():
+            if difference := _difference(key, expected, self.claimed.get(key)):
+                self.report.problems.append(f"{RESULTS}: {difference}")
+
+    def check_sheet(self) -> None:
+        expected = standings_sheet(self.tournament.standings().rows, {})
+        try:
+            found = [row for row in csv.reader(io.StringIO(read_text(self.folder / STANDINGS))) if row]
+        except (InputError, csv.Error) as error:
+            self.report.problems.append(f"{STANDINGS} cannot be read. {error}")
+            return
+        # The entrant list's columns follow, and are none of the audit's business.
+        own = (row[: len(expected[0])] for row in found)
+        for number, (right, row) in enumerate(zip_longest(expected, own), 1):
+            if right != row:
+                cause = f"Row {number} should be {right or 'absent'}, not {row or 'absent'!s:.300}."
+                self.report.problems.append(f"{STANDINGS}: {cause}")
+                return
+
+    def check_records(self, progress: Callable[[int, int], None]) -> None:
+        for done, (fixture, match) in enumerate(self.played, 1):
+            path = record_path(self.folder, match.id)
+            if match.status == "aborted" and not os.path.exists(path):
+                self.report.unchecked.append(f"Why {match.id} was aborted: it has no record.")
+            elif fault := self._fault_in(path, fixture, match):
+                self.report.problems.append(f"{RECORDS}/{path.name}: {fault}")
+            else:
+                self.report.records += 1
+            progress(done, len(self.played))
+        known = {match.id for _, match in self.played} | self.tournament.running.keys()
+        for path in sorted((self.folder / RECORDS).glob("[!.]*.json")):
+            if path.stem not in known:
+                self.report.problems.append(f"{RECORDS}/{path.name}: The tournament has no such match.")
+
+    def _fault_in(self, path: Path, fixture: Fixture, match: Match) -> str | None:
+        if not os.path.isfile(path):
+            return "The record is missing."
+        planned = vars(self.tournament.setup(fixture))
+        keys = ["id", "game", "bots", "tournament", "stage", "round", "heat", "options", "clock"]
+        if self.results.seed is not None:
+            keys.append("seed")
+        try:
+            record = Record.load(path)
+            fault = _difference("", {key: planned[key] for key in keys}, vars(record))
+            fault = fault or _difference("", vars(match), vars(summary_of(record)))
+            if not fault:
+                record.verify()
+        except BotyardError as error:
+            return str(error).removeprefix(f"{path}: ")
+        except Exception as error:  # A game may fail in any way on a record that was tampered with.
+            return f"Playing it again fails with {error!r:.200}."
+        return fault
+
+
+def _load(path: Path) -> tuple[dict[str, Any], _Results]:
+    try:
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+        claimed = json.loads(text)
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is not JSON: {error}.") from None
+    version = claimed.get("results_version") if isinstance(claimed, dict) else None
+    if version != RESULTS_VERSION:
+        raise InputError(f"Its results_version is {version!r:.20}; this botyard reads {RESULTS_VERSION}.")
+    results = from_json(_Results, text)
+    if "/" in results.id or "\\" in results.id:
+        raise InputError(f"The id {results.id[:80]!r} cannot be a tournament's.")
+    return claimed, results
+
+
+def _difference(place: str, expected: Any, found: Any) -> str | None:
+    """The first difference, in a sentence. Fields that are not expected are allowed."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        inner = ((f"{place}.{key}".lstrip("."), value, found.get(key)) for key, value in expected.items())
+    elif isinstance(expected, list) and isinstance(found, list) and dict in map(type, expected + found):
+        if len(expected) != len(found):
+            return f"{place} should have {len(expected)} items, not {len(found)}."
+        inner = ((f"{place}[{index}]", value, found[index]) for index, value in enumerate(expected))
+    else:
+        return None if expected == found else f"{place} should be {expected!r:.200}, not {found!r:.200}."
+    return next(filter(None, (_difference(*each) for each in inner)), None)

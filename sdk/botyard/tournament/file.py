@@ -1,0 +1,100 @@
+"""A tournament file: the settings, and what only the organiser's machine may know."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator
+
+from botyard._errors import InputError
+from botyard.tournament import toml_text
+from botyard.tournament.entrants import Listed, check_distinct, read_entrants
+from botyard.tournament.mistakes import KeyPath, Mistake, about, validate
+from botyard.tournament.names import clean_name
+from botyard.tournament.settings import Name, Rules, Settings, Strict, Text
+from botyard.tournament.text import mistake_at, read_text
+
+
+class _Bot(Strict):
+    name: Name
+    run: Text = ""
+
+
+def _or_just_names(bots: object) -> object:
+    if not isinstance(bots, list | tuple):
+        return bots
+    return [{"name": bot} if isinstance(bot, str) else bot for bot in bots]
+
+
+class _Keys(Rules):
+    seed: Text | None = None
+    sandbox: bool = False
+    entrants: Text | None = None
+    bots: Annotated[list[_Bot], BeforeValidator(_or_just_names)] = []
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentFile:
+    settings: Settings
+    seed: str | None = field(repr=False)  # Typed, for a rehearsal.
+    sandbox: bool
+    entrants: list[Listed]  # In the order of `settings.entrants`: [[bots]], then the list.
+
+    @property
+    def columns(self) -> dict[str, dict[str, str]]:
+        """The entrant list's other columns, by bot, for the export."""
+        return {each.name: each.columns for each in self.entrants}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Raises InputError, with the file, the line and the key."""
+        path = Path(path)
+        text = read_text(path)
+        data, lines = toml_text.parse(path, text), toml_text.key_lines(text)
+        with suppress(InputError):
+            data.setdefault("name", clean_name(path.stem))
+
+        def origin(key: KeyPath) -> str:
+            return f"{path}, line {toml_text.line_of(lines, key) or 1}"
+
+        try:
+            return cls._build(data, path.parent, origin)
+        except Mistake as mistake:
+            raise mistake_at(path, toml_text.line_of(lines, mistake.path), mistake) from None
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any], base: str | os.PathLike[str] = ".") -> Self:
+        """From a dict with a file's keys. Paths are relative to `base`, and a bot may be just a name."""
+        return cls._build(data, Path(base), lambda key: f"bots[{int(key[1]) + 1}]")
+
+    @classmethod
+    def _build(cls, data: Mapping[str, Any], base: Path, origin: Callable[[KeyPath], str]) -> Self:
+        keys = validate(_Keys, data)
+        if keys.seed is not None and not keys.seed.strip():
+            raise Mistake(("seed",), "It cannot be empty. Leave it out for secret, random deals.")
+        entrants = [
+            Listed(
+                name=bot.name,
+                run=bot.run.strip() or None,
+                base=base.absolute(),
+                origin=origin(("bots", index)),
+            )
+            for index, bot in enumerate(keys.bots)
+        ]
+        if keys.entrants is not None:
+            with about("entrants"):
+                entrants += read_entrants(_find(base, keys.entrants))
+        check_distinct(entrants)
+        shared = {key: value for key, value in data.items() if key in Rules.model_fields}
+        shared["entrants"] = [{"name": each.name, "launched": each.run is not None} for each in entrants]
+        settings = Settings.from_data(shared | {"rehearsal": keys.seed is not None})
+        return cls(settings=settings, seed=keys.seed, sandbox=keys.sandbox, entrants=entrants)
+
+
+def _find(base: Path, text: str) -> Path:
+    if not text.strip():
+        raise InputError("It should name a spreadsheet or a folder.")
+    return base / os.path.expanduser(text.strip().replace("\\", "/").replace("\0", ""))
