@@ -59,7 +59,8 @@ def neighbours(cell: Cell) -> tuple[Cell, ...]:
     return tuple(Cell(q + dq, r + dr) for dq, dr in DIRECTIONS)
 
 
-def cells_within(radius: int) -> list[Cell]:
+@cache
+def cells_within(radius: int) -> tuple[Cell, ...]:
     """Sorted by q, then r."""
     span = range(-radius, radius + 1)
-    return [Cell(q, r) for q in span for r in span if abs(q + r) <= radius]
+    return tuple(Cell(q, r) for q in span for r in span if abs(q + r) <= radius)

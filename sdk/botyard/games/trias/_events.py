@@ -21,12 +21,20 @@ class CardPlayed(Event):
     seat: int
     terrain: str
     from_hand: bool
-    can_drift: bool
 
     def tell(self, names: Sequence[str]) -> str:
-        source = "hand" if self.from_hand else "the deck"
-        stuck = "" if self.can_drift else f", but can lift no {self.terrain}"
-        return f"{names[self.seat]} plays a {self.terrain} card from {source}{stuck}."
+        return (
+            f"{names[self.seat]} plays a {self.terrain} card from {'hand' if self.from_hand else 'the deck'}."
+        )
+
+
+@dataclass
+class DriftSkipped(Event):
+    seat: int
+    terrain: str
+
+    def tell(self, names: Sequence[str]) -> str:
+        return f"{names[self.seat]} can lift no {self.terrain}."
 
 
 @dataclass

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import compress
 from typing import Final, Generic, TypeVar
 
-from botyard.games.trias._actions import Drop, Lift
-from botyard.games.trias._cells import Cell, cells_within
+from botyard.games.trias._actions import Drop, Lift, Place
+from botyard.games.trias._cells import DIRECTIONS, Cell, cells_within
 
 T = TypeVar("T")
 
@@ -16,17 +17,20 @@ class Reader(Generic[T]):
 
     def __init__(self, items: dict[int, T]) -> None:
         self._items = items
-        self._known: list[dict[int, list[T]]] = [{} for _ in range(max(items) // 8 + 1)]
+        self._places = list(range(max(items) // 8 + 1))
+        self._known: list[list[list[T] | None]] = [[None] * 256 for _ in self._places]
 
     def read(self, mask: int) -> list[T]:
         found: list[T] = []
-        for place, byte in enumerate(mask.to_bytes((mask.bit_length() + 7) >> 3, "little")):
-            if byte:
-                known = self._known[place]
-                if byte not in known:
-                    known[byte] = [self._items[8 * place + bit] for bit in range(8) if byte >> bit & 1]
-                found.extend(known[byte])
+        octets = mask.to_bytes(len(self._known), "little")
+        for place in compress(self._places, octets):
+            byte = octets[place]
+            found += self._known[place][byte] or self._learn(place, byte)
         return found
+
+    def _learn(self, place: int, byte: int) -> list[T]:
+        items = self._known[place][byte] = [self._items[8 * place + n] for n in range(8) if byte >> n & 1]
+        return items
 
 
 class Grid:
@@ -40,6 +44,7 @@ class Grid:
         self.bit = {cell: 1 << place for cell, place in places.items()}
         self.distance = {cell: cell.distance for cell in places}
         self.cells = Reader({place: cell for cell, place in places.items()})
+        self.placements = Reader({place: str(Place(cell)) for cell, place in places.items()})
         self.lifts = Reader({place: str(Lift(cell)) for cell, place in places.items()})
         self.drops = Reader({place: str(Drop(cell)) for cell, place in places.items()})
         self.whole = self.mask(places)
@@ -50,6 +55,9 @@ class Grid:
                 self.beyond[distance - 1] |= self.bit[cell]
         for distance in reversed(range(radius)):
             self.beyond[distance] |= self.beyond[distance + 1]
+        around = [1 << (self._stride + dq * self._stride + dr) for dq, dr in DIRECTIONS]
+        self._ring = sum(around)
+        self._arcs = {sum((around * 2)[first : first + length]) for first in range(6) for length in range(7)}
 
     def __reduce__(self) -> tuple[Callable[[int], Grid], tuple[int]]:
         return grid_around, (self.radius - 1,)
@@ -65,6 +73,11 @@ class Grid:
         mask |= mask << 1
         mask |= mask << (self._stride - 1)
         return mask | mask >> self._stride
+
+    def is_one_arc(self, mask: int, bit: int) -> bool:
+        """Whether those of a cell's neighbours that are in the mask are joined without that cell."""
+        corner = bit.bit_length() - 1 - self._stride
+        return (mask >> corner) & self._ring in self._arcs
 
     def flood(self, start: int, within: int) -> int:
         """All of `within` that is joined to `start`, which is a part of it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mypy_extensions import mypyc_attr
 
-from botyard.games.trias._cells import Cell
+from botyard.games.trias._cells import Cell, neighbours
 from botyard.games.trias._grid import Grid, grid_around
 
 
@@ -13,18 +13,23 @@ class Land:
     """It never changes, so clones share it and all that it has worked out. A drift makes a new one."""
 
     def __init__(
-        self, tiles: dict[Cell, str], reach: int, grid: Grid, masses: list[int], terrains: dict[str, int]
+        self,
+        tiles: dict[Cell, str],
+        reach: int,
+        grid: Grid,
+        masses: list[int],
+        terrains: dict[str, int],
+        water: int,
+        sea: int,
     ) -> None:
         self.tiles = tiles
         self._reach = reach  # No tile is further out.
         self._grid = grid
         self._masses = masses
         self._terrains = terrains
-        self._water = grid.whole
-        for mass in masses:
-            self._water ^= mass
-        self._sea = grid.flood(grid.beyond[reach], self._water)
-        self._coast = grid.spread(self._sea) & grid.beyond[0]  # With the sea itself, and without the pole.
+        self._water = water
+        self._sea = sea
+        self._coast = grid.spread(sea) & grid.beyond[0]  # With the sea itself, and without the pole.
         self._landmasses: list[frozenset[Cell]] = []
 
     def landmasses(self) -> list[frozenset[Cell]]:
@@ -36,6 +41,13 @@ class Land:
     def lakes(self) -> list[Cell]:
         return self._grid.cells.read(self._water ^ self._sea)
 
+    def placements(self, herds: list[dict[Cell, int]]) -> list[str]:
+        """The legal placements, given each seat's herds."""
+        free = self._grid.beyond[0] & ~self._water
+        for own in herds:
+            free ^= self._grid.mask(own)
+        return self._grid.placements.read(free)
+
     def lifts(self, herds: dict[Cell, int], terrain: str = "") -> list[str]:
         """The legal lifts of a seat with these herds: of one terrain, or of any."""
         held = self._grid.mask(herds)
@@ -43,63 +55,73 @@ class Land:
         for mass in self._masses:
             if mass & held:
                 found |= self._liftable(mass)
-        return self._grid.lifts.read(found & self._terrains.get(terrain, 0) if terrain else found)
+        if terrain:
+            found &= self._terrains.get(terrain, 0)
+        return self._grid.lifts.read(found) if found else []
 
     def drops(self, source: Cell) -> list[str]:
         """The legal drops of the tile in this cell."""
-        grid, sea = self._grid, self._sea
+        grid = self._grid
         bit = grid.bit[source]
-        if grid.spread(bit) & (self._water ^ sea):  # The lift opens a lake.
-            sea = grid.flood(sea | bit, self._water | bit)
-        shore = grid.spread(self._mass_at(source) ^ bit) & sea
+        shore = grid.spread(self._mass_at(bit) ^ bit) & self._sea_without(bit)
         return grid.drops.read(shore & grid.beyond[grid.distance[source]])
 
     def after_lift(self, source: Cell) -> Land:
-        tiles = self.tiles.copy()
-        del tiles[source]
-        lifted = self._mass_at(source)
-        masses = [mass for mass in self._masses if mass != lifted]
-        masses += self._grid.groups(lifted ^ self._grid.bit[source])
-        terrains = self._terrains.copy()
-        terrains[self.tiles[source]] ^= self._grid.bit[source]
-        return Land(tiles, self._reach, self._grid, masses, terrains)
+        grid, tiles, terrains = self._grid, self.tiles.copy(), self._terrains.copy()
+        bit = grid.bit[source]
+        terrains[tiles.pop(source)] ^= bit
+        masses = [mass for mass in self._masses if not mass & bit] + grid.groups(self._mass_at(bit) ^ bit)
+        return Land(tiles, self._reach, grid, masses, terrains, self._water | bit, self._sea_without(bit))
 
     def after_drift(self, source: Cell, target: Cell) -> Land:
-        tiles = self.tiles.copy()
-        tiles[target] = tiles.pop(source)
-        grid, reach = self._grid, max(self._reach, self._grid.distance[target])
+        """Most drifts cut neither land nor sea, as the six cells around each end show. They need no flood."""
+        grid, tiles, terrains = self._grid, self.tiles.copy(), self._terrains.copy()
+        terrain = tiles[target] = tiles.pop(source)
+        reach = self._reach + (grid.distance[target] > self._reach)
         if reach >= grid.radius:
             return land_of(tiles)
-        touched = grid.spread(grid.bit[target])
-        changed = grid.bit[target] | grid.bit[source]
-        terrains = self._terrains.copy()
-        terrains[tiles[target]] ^= changed
-        masses = []
+        lifted, dropped = grid.bit[source], grid.bit[target]
+        joined = moved = lifted | dropped
+        terrains[terrain] ^= moved
+        water = self._water ^ moved
+
+        touched, masses = grid.spread(dropped), []
         for mass in self._masses:
             if mass & touched:
-                changed ^= mass
+                joined ^= mass
             else:
                 masses.append(mass)
-        masses += grid.groups(changed)
-        return Land(tiles, reach, grid, masses, terrains)
+        masses += [joined] if grid.is_one_arc(self._water, lifted) else grid.groups(joined)
+
+        sea = self._sea_without(lifted) ^ dropped
+        if not grid.is_one_arc(water, dropped):
+            sea = grid.flood(grid.beyond[reach], water)
+        return Land(tiles, reach, grid, masses, terrains, water, sea)
 
     def pieces(self, before: Land, source: Cell) -> list[frozenset[Cell]]:
         """Just after a drift, the landmasses that the lifted tile's has broken into. Empty if it is whole."""
-        rest = before._mass_at(source) ^ before._grid.bit[source]
-        if before._grid is not self._grid:
-            rest = self._grid.mask(before._grid.cells.read(rest))
-        found = [mass for mass in self._masses if mass & rest]
+        grid = self._grid
+        if before._grid is grid:
+            anchors = grid.spread(grid.bit[source]) & ~before._water
+        else:
+            anchors = grid.mask([cell for cell in neighbours(source) if cell in before.tiles])
+        found = [mass for mass in self._masses if mass & anchors]
         return self._as_cells(found) if len(found) > 1 else []
+
+    def _sea_without(self, tile: int) -> int:
+        sea = self._sea | tile
+        if self._sea != self._water and self._grid.spread(tile) & (self._water ^ self._sea):
+            return self._grid.flood(sea, self._water | tile)  # The lift opens a lake.
+        return sea
 
     def _as_cells(self, masses: list[int]) -> list[frozenset[Cell]]:
         return [frozenset(self._grid.cells.read(mass)) for mass in sorted(masses, key=_first_bit)]
 
-    def _mass_at(self, cell: Cell) -> int:
-        bit = self._grid.bit[cell]
+    def _mass_at(self, bit: int) -> int:
         for mass in self._masses:
             if mass & bit:
                 return mass
-        raise KeyError(cell)
+        return 0
 
     def _liftable(self, mass: int) -> int:
         """If a landmass has a coast, there is sea just beyond each of its outermost tiles.
@@ -109,10 +131,9 @@ class Land:
         grid, coast = self._grid, mass & self._coast
         if not coast:
             return 0
-        inner = self._reach
-        while not mass & grid.beyond[inner]:
+        inner = self._reach - 1
+        while not (outermost := mass & grid.beyond[inner]):
             inner -= 1
-        outermost = mass & grid.beyond[inner]
         return coast if outermost & (outermost - 1) else coast ^ outermost
 
 
@@ -122,7 +143,9 @@ def land_of(tiles: dict[Cell, str]) -> Land:
     terrains: dict[str, int] = {}
     for cell, terrain in tiles.items():
         terrains[terrain] = terrains.get(terrain, 0) | grid.bit[cell]
-    return Land(tiles, reach, grid, grid.groups(grid.mask(tiles)), terrains)
+    land = sum(terrains.values())
+    water = grid.whole ^ land
+    return Land(tiles, reach, grid, grid.groups(land), terrains, water, grid.flood(grid.beyond[reach], water))
 
 
 def _first_bit(mask: int) -> int:

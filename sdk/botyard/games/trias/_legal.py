@@ -1,15 +1,8 @@
 """What a seat may do with its herds, as text. Equal positions give equal lists."""
 
 from botyard.games.trias._board import Board
-from botyard.games.trias._cells import POLE, Cell
+from botyard.games.trias._cells import Cell
 from botyard.games.trias._texts import texts
-
-
-def placements(board: Board) -> list[str]:
-    taken = {POLE}
-    for own in board.herds:
-        taken.update(own)
-    return [texts(cell).place for cell in sorted(board.room) if cell not in taken]
 
 
 def herd_actions(board: Board, seat: int, points: int, free_rescues: int) -> list[str]:

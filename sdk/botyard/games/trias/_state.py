@@ -13,7 +13,7 @@ from botyard.games.trias._actions import Breed, Drop, Lift, Move, Place, PlayCar
 from botyard.games.trias._board import HERDS, Board, majority
 from botyard.games.trias._cards import METEORITE, Cards
 from botyard.games.trias._cells import POLE, Cell, Phase
-from botyard.games.trias._legal import herd_actions, placements
+from botyard.games.trias._legal import herd_actions
 from botyard.games.trias._view import ViewPacker
 from botyard.v1.trias_pb2 import TriasView
 
@@ -93,10 +93,11 @@ class TriasState(State[TriasView]):
 
     def settle(self) -> None:
         """Makes the forced decisions, and finds the next real one."""
-        legal = self._find_legal()
-        while len(legal) == 1:
-            self._play(legal[0])
-            legal = self._find_legal()
+        while len(legal := self._find_legal()) < 2 and self.phase != OVER:
+            if legal:
+                self._play(legal[0])
+            else:
+                self._skip_drift()
         self._legal = tuple(legal)
         self.to_move = (self.mover,) if legal else ()
 
@@ -114,18 +115,18 @@ class TriasState(State[TriasView]):
             return board.land.lifts(board.herds[seat], self.card)
         if phase == DROP:
             return board.land.drops(self.lifted)
-        return placements(board) if phase == PLACE else []
+        return board.land.placements(board.herds) if phase == PLACE else []
 
     def _play(self, text: str) -> None:
         action = parse_action(text)
-        if isinstance(action, Move):
-            self._move(action.source, action.target, action.spent)
-        elif isinstance(action, Lift):
+        if isinstance(action, Lift):
             self._lift(action.cell)
         elif isinstance(action, Drop):
             self._drop(action.cell)
         elif isinstance(action, PlayCard):
             self._play_card(action.from_hand)
+        elif isinstance(action, Move):
+            self._move(action.source, action.target, action.spent)
         elif isinstance(action, Breed):
             self._breed(action.cell)
         elif isinstance(action, Rescue):
@@ -157,11 +158,15 @@ class TriasState(State[TriasView]):
             self._begin_last_round()
             self._begin_turn(self.mover)
             return
-        can_drift = bool(self.board.land.lifts(self.board.herds[self.mover], card))
         self.card = card
-        self.phase = LIFT if can_drift else ACT
+        self.phase = LIFT
         if self.events is not None:
-            self.events.append(ev.CardPlayed(self.mover, card, from_hand, can_drift))
+            self.events.append(ev.CardPlayed(self.mover, card, from_hand))
+
+    def _skip_drift(self) -> None:
+        self.phase = ACT
+        if self.events is not None:
+            self.events.append(ev.DriftSkipped(self.mover, self.card))
 
     def _lift(self, cell: Cell) -> None:
         if self.phase == ACT:
@@ -215,7 +220,8 @@ class TriasState(State[TriasView]):
         seat, board = self.mover, self.board
         self._spend(self.points)
         self.card = ""
-        board.refresh()
+        if board.spent:
+            board.refresh()
         for cell, count in board.losses(seat):
             board.add(seat, cell, -count)
             if self.events is not None:

@@ -2,13 +2,12 @@
 
 from typing import Final
 
-from botyard.games.trias._actions import Breed, Move, Place, Rescue
+from botyard.games.trias._actions import Breed, Move, Rescue
 from botyard.games.trias._cells import Cell, neighbours
 
 
 class CellTexts:
     def __init__(self, cell: Cell) -> None:
-        self.place = str(Place(cell))
         self.breed = str(Breed(cell))
         # Each neighbour, with the text that leads there.
         self.moves = [(to, str(Move(cell, to))) for to in neighbours(cell)]
