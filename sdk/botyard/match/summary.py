@@ -26,7 +26,7 @@ class Placed:
 class Match(Placed):
     """A match's outcome. Its lists are by seat, and empty unless it was played to the end."""
 
-    status: str  # running, finished, aborted or void
+    status: str  # waiting, running, finished, aborted or void
     scores: list[int | float] = field(default_factory=list)
     ranks: list[int] = field(default_factory=list)
     forfeits: list[str | None] = field(default_factory=list)

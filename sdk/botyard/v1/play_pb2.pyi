@@ -126,6 +126,7 @@ class Hello(google.protobuf.message.Message):
     MATCH_IDS_FIELD_NUMBER: builtins.int
     PRACTICE_FIELD_NUMBER: builtins.int
     LAUNCHED_FIELD_NUMBER: builtins.int
+    INSTANCE_FIELD_NUMBER: builtins.int
     token: builtins.str
     """The bot's token. A guest may leave it unset."""
     protocol_version: builtins.int
@@ -134,6 +135,8 @@ class Hello(google.protobuf.message.Message):
     """Any text that changes when the bot does."""
     concurrency: builtins.int
     """How many matches it plays at once. Unset means 1."""
+    instance: builtins.str
+    """Random text that stays the same across reconnects. It tells the bot's own earlier attempt from a rival."""
     @property
     def games(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The games that it plays. Empty means any."""
@@ -157,9 +160,10 @@ class Hello(google.protobuf.message.Message):
         match_ids: collections.abc.Iterable[builtins.str] | None = ...,
         practice: global___Practice | None = ...,
         launched: global___Launched | None = ...,
+        instance: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["launched", b"launched", "practice", b"practice", "role", b"role"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot_version", b"bot_version", "concurrency", b"concurrency", "games", b"games", "launched", b"launched", "match_ids", b"match_ids", "practice", b"practice", "protocol_version", b"protocol_version", "role", b"role", "token", b"token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot_version", b"bot_version", "concurrency", b"concurrency", "games", b"games", "instance", b"instance", "launched", b"launched", "match_ids", b"match_ids", "practice", b"practice", "protocol_version", b"protocol_version", "role", b"role", "token", b"token"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["role", b"role"]) -> typing.Literal["practice", "launched"] | None: ...
 
 global___Hello = Hello
@@ -209,16 +213,20 @@ class Launched(google.protobuf.message.Message):
 
     NAME_FIELD_NUMBER: builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: builtins.int
+    JOBS_FIELD_NUMBER: builtins.int
     name: builtins.str
     tournament_id: builtins.str
     """The tournament whose entrant this is. Unset for a house bot."""
+    jobs: builtins.int
+    """How many matches this tournament's launched bots may play at once. Unset means no limit."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
         tournament_id: builtins.str = ...,
+        jobs: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name", "tournament_id", b"tournament_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["jobs", b"jobs", "name", b"name", "tournament_id", b"tournament_id"]) -> None: ...
 
 global___Launched = Launched
 

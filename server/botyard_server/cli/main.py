@@ -6,6 +6,7 @@ import typer
 
 from botyard import BotyardError, InputError
 from botyard.cli import authors
+from botyard_server.cli.serve import serve
 
 app = typer.Typer(
     help="Competitions between programs that play board games.",
@@ -15,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 authors.mount(app)
+app.command()(serve)
 
 
 def main() -> None:

@@ -1,0 +1,102 @@
+"""Where a server is, and how to open a channel to it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+
+from botyard._errors import BotyardError, InputError, NotFound, Unavailable
+
+PROTOCOL_VERSION = 1
+DEFAULT_ADDRESS = "127.0.0.1:7700"
+OPTIONS: list[tuple[str, Any]] = [
+    # Pings find a dead or frozen node in seven seconds, and keep idle streams open through routers.
+    ("grpc.keepalive_time_ms", 4000),
+    ("grpc.keepalive_timeout_ms", 3000),
+    ("grpc.http2.ping_timeout_ms", 3000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.max_receive_message_length", 64 * 2**20),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+ERRORS = {
+    grpc.StatusCode.NOT_FOUND: NotFound,
+    grpc.StatusCode.INVALID_ARGUMENT: InputError,
+    grpc.StatusCode.FAILED_PRECONDITION: InputError,
+    grpc.StatusCode.UNAUTHENTICATED: InputError,
+    grpc.StatusCode.PERMISSION_DENIED: InputError,
+}
+
+
+@dataclass(frozen=True)
+class Address:
+    """One node."""
+
+    host: str
+    port: int
+    tls: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = re.fullmatch(r"(tls://)?(\[[0-9a-fA-F:.]+\]|[\w.-]+):([0-9]{1,5})/?", text.strip())
+        if not found or int(found[3]) > 65535:
+            raise InputError(
+                f"The address {text!r} should be HOST:PORT, like {DEFAULT_ADDRESS}, or tls://HOST:PORT."
+            )
+        return cls(found[2].lower(), int(found[3]), bool(found[1]))
+
+    @classmethod
+    def parse_all(cls, text: str | None) -> list[Self]:
+        """Nodes with commas between. If one has tls://, all do, so that no token goes bare by mistake."""
+        nodes = [
+            cls.parse(part)
+            for part in (text or os.environ.get("BOTYARD_SERVER") or DEFAULT_ADDRESS).split(",")
+        ]
+        return [cls(node.host, node.port, any(each.tls for each in nodes)) for node in nodes]
+
+    @property
+    def target(self) -> str:
+        return f"{self.host}:{self.port}"
+
+    @property
+    def is_loopback(self) -> bool:
+        return self.host in ("localhost", "[::1]") or bool(re.fullmatch(r"127(\.\d+){3}", self.host))
+
+    def __str__(self) -> str:
+        return f"tls://{self.target}" if self.tls else self.target
+
+    def channel(self) -> grpc.Channel:
+        if self.tls:
+            return grpc.secure_channel(self.target, _credentials(), self._options())
+        return grpc.insecure_channel(self.target, self._options())
+
+    def async_channel(self) -> grpc.aio.Channel:
+        if self.tls:
+            return grpc.aio.secure_channel(self.target, _credentials(), self._options())
+        return grpc.aio.insecure_channel(self.target, self._options())
+
+    def error(self, code: grpc.StatusCode, details: str | None) -> BotyardError:
+        if code in (
+            grpc.StatusCode.UNAVAILABLE,
+            grpc.StatusCode.DEADLINE_EXCEEDED,
+            grpc.StatusCode.CANCELLED,
+        ):
+            cause = (details or "no answer").rpartition("last error: ")[2]
+            if "refused" in cause:
+                return Unavailable(f"No server is listening at {self}. Is `botyard serve` running there?")
+            return Unavailable(f"The server at {self} is not available: {cause}")
+        return ERRORS.get(code, BotyardError)(details or code.name)
+
+    def _options(self) -> list[tuple[str, Any]]:
+        return [*OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
+
+
+def _credentials() -> grpc.ChannelCredentials:
+    path = os.environ.get("BOTYARD_CA")
+    try:
+        return grpc.ssl_channel_credentials(Path(path).read_bytes() if path else None)
+    except OSError as error:
+        raise InputError(f"BOTYARD_CA names {path}, which cannot be read: {error.strerror}.") from None

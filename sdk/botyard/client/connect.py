@@ -1,0 +1,91 @@
+"""Plays a bot on a server."""
+
+import asyncio
+import json
+import logging
+import secrets
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from typing import Any
+
+from botyard._errors import InputError
+from botyard.bot.bot import Bot
+from botyard.bot.player import BotCrash, Player
+from botyard.bot.players import open_player
+from botyard.client.address import Address
+from botyard.client.connection import Connection
+from botyard.client.tokens import find_token
+from botyard.games import OptionValue
+from botyard.v1.play_pb2 import Finish, Hello
+
+log = logging.getLogger("botyard")
+FIRST_CONNECT_S = 10
+
+
+def connect(
+    bot: str | type[Bot],
+    address: str | None = None,
+    *,
+    token: str | None = None,
+    concurrency: int = 1,
+    jobs: int = 1,
+    matches: int | None = None,
+    practice: str | None = None,
+    players: int | None = None,
+    options: Mapping[str, OptionValue] | None = None,
+    clock: str | None = None,
+) -> None:
+    """Plays until interrupted, or until `matches` have ended. It reconnects by itself.
+
+    `bot` is a class, or a BOT as on the command line. It plays `concurrency` matches at once, on `jobs`
+    processes; a class with one job runs in this process. With `practice`, a game's name, it plays one unrated
+    match against the house as a guest, for which `players`, `options` and `clock` may be chosen.
+    """
+    if min(concurrency, jobs, 1 if matches is None else matches) < 1:
+        raise InputError("The concurrency, the jobs and the matches must each be at least 1.")
+    if not practice and (players or options or clock):
+        raise InputError("The players, options and clock can be chosen only for a practice match.")
+    nodes = Address.parse_all(address)
+    hello = Hello(token=find_token(token, "bot", nodes), concurrency=min(max(concurrency, jobs), 2**31))
+    if practice:
+        hello.practice.key, hello.practice.game = secrets.token_hex(16), practice
+        hello.practice.players, hello.practice.clock = min(max(players or 0, 0), 2**31), clock or ""
+        hello.practice.options_json = json.dumps(dict(options or {}))
+    elif not hello.token:
+        raise InputError(
+            f"No token is saved for {nodes[0]}. Give one with --token, get one with `botyard register`, "
+            "or play as a guest with --practice GAME."
+        )
+    left = 1 if practice else matches
+
+    def on_finish(finish: Finish) -> bool:
+        nonlocal left
+        log.info("%s", _outcome(json.loads(finish.match_json), connection.name))
+        left = None if left is None else left - 1
+        return left == 0
+
+    with ExitStack() as stack:
+        copies = [stack.enter_context(closing(_loaded(bot, jobs))) for _ in range(jobs)]
+        connection = Connection(copies, nodes, hello, on_finish)
+        asyncio.run(connection.run(FIRST_CONNECT_S))
+
+
+def _loaded(bot: str | type[Bot], jobs: int) -> Player:
+    player = open_player(bot, isolated=jobs > 1 or isinstance(bot, str))
+    try:
+        player.prepare()
+    except BotCrash as crash:
+        player.close()
+        raise InputError(f"{player.name} does not load: {crash}") from None
+    return player
+
+
+def _outcome(match: dict[str, Any], name: str) -> str:
+    if match["status"] != "finished" or name not in match["bots"]:
+        return f"{match['id']}: {match['status']}. {match.get('error') or ''}"
+    seat = match["bots"].index(name)
+    if kind := match["forfeits"][seat]:
+        return f"{match['id']}: forfeited ({kind}). {match['forfeit_reasons'][seat]}"
+    table = sorted(zip(match["ranks"], match["bots"], match["scores"], strict=True))
+    scores = ", ".join(f"{bot} {score}" for _, bot, score in table)
+    return f"{match['id']}: place {match['ranks'][seat]} of {len(table)}. {scores}."

@@ -1,0 +1,47 @@
+"""What `Client` returns, besides matches, records and a tournament's documents."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from botyard.games import OptionValue
+from botyard.match.summary import Match
+from botyard.match.turn import PastMove
+from botyard.tournament.documents import Summary
+from botyard.tournament.settings import Settings
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    version: str
+    games: list[str]
+    house: list[str]
+    registration: bool
+
+
+@dataclass(frozen=True)
+class BotStatus:
+    name: str
+    connected: bool
+    revoked: bool
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentStatus(Summary):
+    settings: Settings
+    missing: list[str]  # The entrants that are not connected.
+    position: int  # The length of its log. `follow(after=position)` gives every later change.
+
+
+@dataclass(frozen=True)
+class LiveMatch:
+    """A match as a spectator sees it. There is no view while it waits for its bots, or once it has ended."""
+
+    match: Match
+    options: dict[str, OptionValue]
+    clock: str
+    view: Any | None
+    moves: list[PastMove]
+    events: list[str]
+    to_move: list[int]
+    banks_ms: list[int]

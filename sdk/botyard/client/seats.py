@@ -1,0 +1,121 @@
+"""A connected bot's matches. They outlive any one stream, and think away from it."""
+
+import asyncio
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+
+from botyard.bot.player import BotCrash, BotTimeout, Player
+from botyard.v1.play_pb2 import Answer, BotMessage, Crash, Decision, Finish, Ready
+
+log = logging.getLogger("botyard")
+FINISHED_KEPT = 2000
+Send = Callable[[BotMessage], None]
+
+
+class Seat:
+    """One match, on a daemon thread: a bot that hangs holds up neither its other matches nor the exit."""
+
+    def __init__(self, player: Player, send: Send, says_ready: bool) -> None:
+        self.player = player
+        self.number = 0
+        self.done = asyncio.Event()
+        self._send = send
+        self._says_ready = says_ready
+        self._loaded = False
+        self._loop = asyncio.get_running_loop()
+        # The latest that it said about the open decision, to say again if asked again.
+        self._said: BotMessage | None = None
+        self._work: SimpleQueue[Decision | Finish | None] = SimpleQueue()
+        threading.Thread(target=self._run, daemon=True, name="botyard-seat").start()
+
+    def ask(self, decision: Decision) -> None:
+        if decision.number > self.number:
+            self.number, self._said = decision.number, None
+            self._work.put(decision)
+        elif decision.number == self.number and self._said:
+            self._send(self._said)
+        elif decision.number == self.number and self._says_ready and self._loaded:
+            self._send(BotMessage(ready=Ready(id=decision.id)))
+
+    def end(self, finish: Finish | None) -> None:
+        self._work.put(finish)
+
+    def _run(self) -> None:
+        while isinstance(work := self._work.get(), Decision):
+            self._post(self._say, work.number, self._think(work))
+        if work:
+            self.player.finish(work)
+        self._post(self.done.set)
+        if work and not self._says_ready:
+            with suppress(BotCrash):
+                self.player.prepare()  # If it died, it loads now and not on its next match's clock.
+
+    def _think(self, decision: Decision) -> BotMessage | None:
+        try:
+            if not self._loaded:
+                self.player.prepare()
+                self._loaded = True
+            if self._says_ready and decision.HasField("start"):
+                self._post(self._send, BotMessage(ready=Ready(id=decision.id)))
+            action = self.player.decide(decision)
+            return BotMessage(answer=Answer(id=decision.id, action=_sendable(action)))
+        except BotTimeout:
+            return None
+        except BotCrash as crash:
+            return BotMessage(crash=Crash(id=decision.id, message=_sendable(str(crash))))
+        except Exception as error:
+            log.exception("Could not play %s.", decision.match_id)
+            return BotMessage(crash=Crash(id=decision.id, message=type(error).__name__))
+
+    def _say(self, number: int, message: BotMessage | None) -> None:
+        if message and number == self.number:
+            self._said = message
+            self._send(message)
+
+    def _post(self, call: Callable[..., None], *arguments: object) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(call, *arguments)
+
+
+def _sendable(text: str) -> str:
+    return text[:1000].encode(errors="replace").decode()
+
+
+class Seats:
+    """Shares matches out among copies of one bot."""
+
+    def __init__(self, players: Sequence[Player], send: Send, says_ready: bool) -> None:
+        self.playing: dict[str, Seat] = {}
+        self._players = players
+        self._send = send
+        self._says_ready = says_ready
+        self._finished: OrderedDict[str, None] = OrderedDict()
+
+    def ask(self, decision: Decision) -> None:
+        match_id = decision.match_id
+        if match_id not in self.playing and match_id not in self._finished and decision.HasField("start"):
+            player = min(
+                self._players, key=lambda each: sum(seat.player is each for seat in self.playing.values())
+            )
+            self.playing[match_id] = Seat(player, self._send, self._says_ready)
+        if seat := self.playing.get(match_id):
+            seat.ask(decision)
+
+    def is_news(self, finish: Finish) -> bool:
+        return finish.match_id not in self._finished
+
+    def finish(self, finish: Finish) -> Seat | None:
+        self._finished[finish.match_id] = None
+        if len(self._finished) > FINISHED_KEPT:
+            self._finished.popitem(last=False)
+        if seat := self.playing.pop(finish.match_id, None):
+            seat.end(finish)
+        return seat
+
+    def abandon(self) -> None:
+        while self.playing:
+            self.playing.popitem()[1].end(None)

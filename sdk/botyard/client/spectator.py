@@ -1,0 +1,217 @@
+"""The half of `Client` that needs no token."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from botyard._errors import BotyardError, InputError
+from botyard.client.address import Address
+from botyard.client.reports import BotStatus, LiveMatch, ServerInfo, TournamentStatus
+from botyard.client.tokens import find_token
+from botyard.client.transport import Transport
+from botyard.games import game_type
+from botyard.match.documents import from_json
+from botyard.match.record import Record
+from botyard.match.summary import Match
+from botyard.match.turn import PastMove
+from botyard.tournament.documents import Heat, Heats, RatingHistory, RatingPoint, Row, Standings, Summary
+from botyard.tournament.entries import Entry, entry_from_json
+from botyard.tournament.settings import Settings
+from botyard.v1 import watch_pb2 as pb
+
+T = TypeVar("T")
+PAGE = 1000
+
+
+def _pages(
+    read: Callable[[pb.Page], Any], items: Callable[[Any], list[T]], limit: int | None, start: int = 0
+) -> list[T]:
+    if start < 0 or (limit or 0) < 0:
+        raise InputError("An offset or a limit cannot be negative.")
+
+    def walk() -> Iterator[T]:
+        page = pb.Page(cursor=start, size=min(limit or PAGE, PAGE))
+        while True:
+            response = read(page)
+            yield from items(response)
+            if not response.next:
+                return
+            page.cursor = response.next
+
+    return list(islice(walk(), limit))
+
+
+class Spectator:
+    def __init__(self, address: str | None = None, token: str | None = None) -> None:
+        """By default from the environment, else this machine's server and its saved organiser's token."""
+        nodes = Address.parse_all(address)
+        self._transport = Transport(nodes, find_token(token, "organiser", nodes))
+        self._read = self._transport.read
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def server(self) -> ServerInfo:
+        info = self._read(lambda s: s.GetServer, pb.GetServerRequest())
+        return ServerInfo(info.version, list(info.games), list(info.house), info.registration)
+
+    def bots(self, limit: int | None = None, offset: int = 0) -> list[BotStatus]:
+        return _pages(
+            lambda page: self._read(lambda s: s.ListBots, pb.ListBotsRequest(page=page)),
+            lambda got: [BotStatus(bot.name, bot.connected, bot.revoked, bot.version) for bot in got.bots],
+            limit,
+            offset,
+        )
+
+    def tournaments(self, limit: int | None = None) -> list[Summary]:
+        """Newest first."""
+        return _pages(
+            lambda page: self._read(lambda s: s.ListTournaments, pb.ListTournamentsRequest(page=page)),
+            lambda got: [from_json(Summary, text) for text in got.summaries_json],
+            limit,
+        )
+
+    def tournament(self, tournament: str) -> TournamentStatus:
+        got = self._read(lambda s: s.GetTournament, pb.GetTournamentRequest(tournament_id=tournament))
+        return TournamentStatus(
+            **vars(from_json(Summary, got.summary_json)),
+            settings=Settings.model_validate_json(got.settings_json),
+            missing=list(got.missing),
+            position=got.position,
+        )
+
+    def standings(
+        self, tournament: str, *, stage: int | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Row]:
+        """Overall, or of one stage."""
+        return _pages(
+            lambda page: self._read(
+                lambda s: s.ListStandings,
+                pb.ListStandingsRequest(tournament_id=tournament, stage=stage or 0, page=page),
+            ),
+            lambda got: from_json(Standings, got.standings_json).rows,
+            limit,
+            offset,
+        )
+
+    def heats(
+        self,
+        tournament: str,
+        *,
+        stage: int | None = None,
+        round: int | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Heat]:
+        """Those paired so far, in the order of the plan."""
+        return _pages(
+            lambda page: self._read(
+                lambda s: s.ListHeats,
+                pb.ListHeatsRequest(tournament_id=tournament, stage=stage or 0, round=round or 0, page=page),
+            ),
+            lambda got: from_json(Heats, got.heats_json).heats,
+            limit,
+            offset,
+        )
+
+    def ratings(self, tournament: str, bot: str) -> list[RatingPoint]:
+        """A bot's history on a ladder, oldest first."""
+        got = self._read(lambda s: s.GetRatings, pb.GetRatingsRequest(tournament_id=tournament, bot=bot))
+        return from_json(RatingHistory, got.history_json).points
+
+    def follow(
+        self, tournament: str, *, after: int = 0, wait: bool = True, patience: float = math.inf
+    ) -> Iterator[Entry]:
+        """A tournament's log, until it ends or, without `wait`, until now.
+
+        It goes on where it was after an outage, unless that lasts longer than `patience` seconds.
+        """
+        request = pb.FollowTournamentRequest(tournament_id=tournament, after=after, no_wait=not wait)
+        for got in self._transport.stream(lambda s: s.FollowTournament(request), patience if wait else 0):
+            request.after = got.position
+            yield from map(entry_from_json, got.entries_json)
+
+    def matches(
+        self,
+        *,
+        tournament: str | None = None,
+        bot: str | None = None,
+        running: bool = False,
+        limit: int | None = None,
+    ) -> list[Match]:
+        """Those that have ended, or those that are `running`. Newest first."""
+        return _pages(
+            lambda page: self._read(
+                lambda s: s.ListMatches,
+                pb.ListMatchesRequest(
+                    tournament_id=tournament or "", bot=bot or "", running=running, page=page
+                ),
+            ),
+            lambda got: [from_json(Match, text) for text in got.matches_json],
+            limit,
+        )
+
+    def match(self, match: str) -> Match:
+        return from_json(
+            Match, self._read(lambda s: s.GetMatch, pb.GetMatchRequest(match_id=match)).match_json
+        )
+
+    def watch(self, match: str, *, patience: float = math.inf) -> Iterator[LiveMatch]:
+        """The match as it stands, a few times a second, until it has ended."""
+        for got in self._transport.stream(
+            lambda s: s.WatchMatch(pb.WatchMatchRequest(match_id=match)), patience
+        ):
+            summary = from_json(Match, got.match_json)
+            yield LiveMatch(
+                match=summary,
+                options=json.loads(got.options_json or "{}"),
+                clock=got.clock,
+                view=game_type(summary.game).view_type.FromString(got.view) if got.HasField("view") else None,
+                moves=[PastMove(move.seat, move.action) for move in got.moves],
+                events=list(got.events),
+                to_move=list(got.to_move),
+                banks_ms=list(got.banks_ms),
+            )
+
+    def record(self, match: str) -> Record:
+        return Record.from_json(
+            self._read(lambda s: s.GetRecord, pb.GetRecordRequest(match_id=match)).record_json
+        )
+
+    def fetch_records(
+        self, folder: str | os.PathLike[str], *, tournament: str | None = None, bot: str | None = None
+    ) -> list[Path]:
+        """Saves the records of ended matches, skipping those that the folder has. Returns the new files."""
+        return self._save_records(Path(folder), self.matches(tournament=tournament, bot=bot))
+
+    def _save_records(self, folder: Path, matches: list[Match]) -> list[Path]:
+        saved = []
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for match in matches:
+                if not re.fullmatch(r"[a-z0-9-]+", match.id):
+                    raise BotyardError(
+                        f"The server named a match {match.id!r}, which cannot be a file's name."
+                    )
+                if not _has(path := folder / f"{match.id}.json", match):
+                    self.record(match.id).save(path)
+                    saved.append(path)
+        except OSError as error:
+            raise InputError(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
+        return saved
+
+
+def _has(path: Path, match: Match) -> bool:
+    """Another server, or another rehearsal, may have had a match with the same id."""
+    return path.is_file() and (match.digest or "").encode() in path.read_bytes()

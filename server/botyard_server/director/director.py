@@ -1,0 +1,123 @@
+"""One term as director: it reads results, decides what is played next, and answers calls."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import structlog
+from google.protobuf.message import Message
+
+from botyard import Unavailable
+from botyard.v1 import organise_pb2, play_pb2, watch_pb2
+from botyard.v1.relay_pb2 import Call, Enrolment
+from botyard.v1.stored_pb2 import Account, Order
+from botyard_server.director.accounts import Accounts
+from botyard_server.director.directory import ORDERS, REPLIES, Directory
+from botyard_server.director.dispatch import Dispatcher
+from botyard_server.director.ledger import Ledger
+from botyard_server.director.queries import Queries
+from botyard_server.director.scheduler import Scheduler
+from botyard_server.director.singles import Singles
+from botyard_server.director.tournaments import Tournaments
+from botyard_server.relay.network import Network
+from botyard_server.relay.peers import DIRECTOR, OwnedLane
+from botyard_server.tasks import wait_for
+
+log = structlog.get_logger()
+TURN_S = 0.25
+# It rests this many times as long as it worked, so that a busy director takes results in batches.
+REST = 4
+LONGEST_REST_S = 0.1
+Method = tuple[type[Message], Callable[[Any], Awaitable[Any]]]
+
+
+class Director:
+    def __init__(self, lane: OwnedLane, network: Network, directory: Directory) -> None:
+        self.wake = asyncio.Event()
+        self.ledger = ledger = Ledger(lane)
+        self.dispatcher = dispatcher = Dispatcher(ledger, network)
+        self._network = network
+        self._accounts = accounts = Accounts(ledger, directory, network.roster)
+        self._tournaments = tournaments = Tournaments(ledger, directory)
+        self._scheduler = Scheduler(tournaments, dispatcher, network, self.wake.set)
+        self._singles = singles = Singles(ledger, directory, accounts, dispatcher, network)
+        queries = Queries(network.store, tournaments, self._scheduler, dispatcher)
+        self._changes: dict[str, Method] = {
+            "enrol": (Enrolment, accounts.enrol),
+            "set_token": (Account, accounts.set_token),
+            "first_organiser": (Account, accounts.first_organiser),
+            "replace_organiser": (Account, accounts.replace_organiser),
+            "create": (organise_pb2.CreateTournamentRequest, tournaments.create),
+            "steer": (organise_pb2.SteerTournamentRequest, tournaments.steer),
+            "start_match": (organise_pb2.StartMatchRequest, singles.start_match),
+            "practise": (play_pb2.Practice, singles.practise),
+        }
+        self._queries: dict[str, Method] = {
+            "tournaments": (watch_pb2.ListTournamentsRequest, queries.tournaments),
+            "tournament": (watch_pb2.GetTournamentRequest, queries.tournament),
+            "standings": (watch_pb2.ListStandingsRequest, queries.standings),
+            "heats": (watch_pb2.ListHeatsRequest, queries.heats),
+            "ratings": (watch_pb2.GetRatingsRequest, queries.ratings),
+            "running": (watch_pb2.ListMatchesRequest, queries.running),
+        }
+
+    async def load(self) -> None:
+        orders = [
+            Order.FromString(data) for data in (await self._network.store.table(DIRECTOR, ORDERS)).values()
+        ]
+        await self._tournaments.load()
+        await self.dispatcher.load(order for order in orders if order.lane)
+        self._singles.load(order for order in orders if not order.lane)
+        if self._tournaments.active or orders:
+            self._network.time.outage()
+
+    async def run(self) -> None:
+        """Returns when another node has taken over."""
+        try:
+            while not self.ledger.lost:
+                began = time.thread_time()
+                try:
+                    await self._take_turn()
+                except Unavailable:
+                    await asyncio.sleep(TURN_S)
+                await asyncio.sleep(min((time.thread_time() - began) * REST, LONGEST_REST_S))
+                if not self.dispatcher.unread:
+                    await wait_for(self.wake, TURN_S)
+        finally:
+            self._scheduler.stop()
+
+    async def serve(self, call: Call) -> bytes:
+        if call.method in self._queries:
+            kind, query = self._queries[call.method]
+            async with self.ledger.turn():
+                answer: Message = await query(kind.FromString(call.request))
+            return answer.SerializeToString()
+        kind, change = self._changes[call.method]
+        request = kind.FromString(call.request)
+        async with self.ledger.turn():
+            # The caller may have missed the reply, perhaps from an earlier director.
+            reply = await self._network.store.get_one(DIRECTOR, REPLIES, call.id)
+            if reply is None:
+                reply = (await change(request) or "").encode()
+                self.ledger.put(REPLIES, call.id, reply)
+        if call.method == "set_token":
+            self._accounts.sign_out(Account.FromString(call.request).name)
+        self.wake.set()
+        return reply
+
+    async def _take_turn(self) -> None:
+        dispatcher = self.dispatcher
+        async with self.ledger.turn():
+            lanes, dispatcher.unread = dispatcher.unread, set()
+            for lane in lanes:
+                for match in await dispatcher.results(lane):
+                    if match.status == "aborted":
+                        log.error("match counts for nobody", match=match.id, cause=match.error)
+                    dispatcher.finish(
+                        self._tournaments.record(match.tournament, match) if match.tournament else match
+                    )
+            if any(beat.lane for beat in self._network.peers.alive.values()):
+                self._singles.advance()
+                self._scheduler.advance()
+        dispatcher.hand_out()

@@ -1,0 +1,78 @@
+"""What the director tells readers from memory."""
+
+from botyard.match.documents import to_json
+from botyard.tournament.names import name_key
+from botyard.v1 import watch_pb2 as pb
+from botyard_server.director.directory import SUMMARIES, TOURNAMENTS
+from botyard_server.director.dispatch import Dispatcher
+from botyard_server.director.scheduler import Scheduler
+from botyard_server.director.tournaments import Tournaments
+from botyard_server.relay.peers import DIRECTOR
+from botyard_server.store.port import Store
+
+
+def _text(document: object) -> str:
+    return to_json(document).decode()
+
+
+def _next(page: pb.Page, total: int) -> int:
+    return page.cursor + page.size if page.cursor + page.size < total else 0
+
+
+class Queries:
+    def __init__(
+        self, store: Store, tournaments: Tournaments, scheduler: Scheduler, dispatcher: Dispatcher
+    ) -> None:
+        self._store = store
+        self._tournaments = tournaments
+        self._scheduler = scheduler
+        self._dispatcher = dispatcher
+
+    async def tournaments(self, request: pb.ListTournamentsRequest) -> pb.ListTournamentsResponse:
+        page, active = request.page, self._tournaments.active
+        entries = await self._store.read_back(DIRECTOR, TOURNAMENTS, page.cursor or None, page.size)
+        ids = [id.decode() for _, id in entries]
+        stored = await self._store.get(DIRECTOR, SUMMARIES, ids)
+        return pb.ListTournamentsResponse(
+            summaries_json=[
+                _text(active[id].tournament.summary()) if id in active else (summary or b"").decode()
+                for id, summary in zip(ids, stored, strict=True)
+            ],
+            next=entries[-1][0] if entries and entries[-1][0] > 1 else 0,
+        )
+
+    async def tournament(self, request: pb.GetTournamentRequest) -> pb.GetTournamentResponse:
+        held = await self._tournaments.open(request.tournament_id)
+        tournament = held.tournament
+        return pb.GetTournamentResponse(
+            summary_json=_text(tournament.summary()),
+            settings_json=tournament.settings.model_dump_json(),
+            missing=[] if tournament.has_ended else self._scheduler.missing(tournament),
+            position=held.position,
+        )
+
+    async def standings(self, request: pb.ListStandingsRequest) -> pb.ListStandingsResponse:
+        tournament, page = (await self._tournaments.open(request.tournament_id)).tournament, request.page
+        standings = tournament.standings(page.cursor, page.size, request.stage or None)
+        return pb.ListStandingsResponse(standings_json=_text(standings), next=_next(page, standings.total))
+
+    async def heats(self, request: pb.ListHeatsRequest) -> pb.ListHeatsResponse:
+        tournament, page = (await self._tournaments.open(request.tournament_id)).tournament, request.page
+        heats = tournament.heats(request.stage or None, request.round or None, page.cursor, page.size)
+        return pb.ListHeatsResponse(heats_json=_text(heats), next=_next(page, heats.total))
+
+    async def ratings(self, request: pb.GetRatingsRequest) -> pb.GetRatingsResponse:
+        tournament = (await self._tournaments.open(request.tournament_id)).tournament
+        return pb.GetRatingsResponse(history_json=_text(tournament.rating_history(request.bot)))
+
+    async def running(self, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
+        page, bot = request.page, name_key(request.bot)
+        matches = [
+            match
+            for running in reversed(self._dispatcher.running.values())
+            if request.tournament_id in ("", (match := running.match).tournament)
+            and (not bot or bot in map(name_key, match.bots))
+        ]
+        return pb.ListMatchesResponse(
+            matches_json=map(_text, matches[page.cursor :][: page.size]), next=_next(page, len(matches))
+        )

@@ -1,0 +1,158 @@
+"""Moves each tournament on: starts it, pairs it, and seats the bots that are free."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import structlog
+
+from botyard import InputError
+from botyard.tournament.entries import Paired, Started
+from botyard.tournament.heat_stage import DueHeat
+from botyard.tournament.names import name_key
+from botyard.tournament.tournament import Tournament
+from botyard.v1.relay_pb2 import Session
+from botyard_server.director.attendance import Attendance
+from botyard_server.director.dispatch import Dispatcher
+from botyard_server.director.pairing import pair_elsewhere
+from botyard_server.director.tournaments import Held, Tournaments
+from botyard_server.relay import players
+from botyard_server.relay.network import Network
+
+log = structlog.get_logger()
+STARTS_PER_TURN = 50
+REST_AFTER_FAULT_S = 30.0
+_key = lru_cache(maxsize=50_000)(name_key)
+
+
+def player_of(tournament: Tournament, bot: str) -> str:
+    entrant = tournament.entrants.get(key := _key(bot))
+    return players.launched(tournament.id, bot) if entrant and entrant.launched else players.ACCOUNT + key
+
+
+def plays(session: Session, game: str) -> bool:
+    return not session.games or game in session.games
+
+
+class Scheduler:
+    def __init__(
+        self, tournaments: Tournaments, dispatcher: Dispatcher, network: Network, wake: Callable[[], None]
+    ) -> None:
+        self._tournaments = tournaments
+        self._dispatcher = dispatcher
+        self._network = network
+        self._wake = wake
+        self._sessions = network.roster.sessions
+        self._attendance = Attendance(network)
+        self._pairings: dict[str, asyncio.Task[Paired]] = {}
+        self._resting_until: dict[str, float] = {}
+        self._starts_left = 0
+
+    def advance(self) -> None:
+        waiting: set[str] = set()
+        # Those with the least in play go first, so that one big event cannot keep shared bots from another.
+        for held in sorted(self._tournaments.active.values(), key=lambda each: len(each.tournament.running)):
+            id = held.tournament.id
+            if self._network.time.now() < self._resting_until.get(id, 0):
+                continue
+            try:
+                self._advance(held, waiting)
+            except Exception:
+                log.exception("tournament stopped for a while", tournament=id)
+                self._resting_until[id] = self._network.time.now() + REST_AFTER_FAULT_S
+        self._attendance.keep_only(waiting)
+
+    def stop(self) -> None:
+        for task in self._pairings.values():
+            task.cancel()
+
+    def missing(self, tournament: Tournament) -> list[str]:
+        return [
+            each.name
+            for each in tournament.active()
+            if player_of(tournament, each.name) not in self._sessions
+        ]
+
+    def _advance(self, held: Held, waiting: set[str]) -> None:
+        tournament, now = held.tournament, time.time()
+        if (
+            tournament.status == "waiting"
+            and tournament.settings.start == "connected"
+            and not self.missing(tournament)
+        ):
+            self._tournaments.write(held, Started(at=now))
+        if (task := self._pairings.get(tournament.id)) and task.done():
+            with suppress(InputError):  # A ruling or a pause has made it stale, so it is asked for again.
+                self._tournaments.write(held, self._pairings.pop(tournament.id).result())
+        while entry := tournament.timed_entry(now) or self._pair(tournament, now):
+            self._tournaments.write(held, entry)
+        self._starts_left = STARTS_PER_TURN
+        for heat in tournament.due():
+            waiting.add(table := f"{tournament.id}/{heat.id}")
+            if self._starts_left:
+                self._seat_heat(held, heat, table)
+        if tournament.on_ladder:
+            self._seat_ladder(held, now)
+        if not self._starts_left:
+            self._wake()
+
+    def _pair(self, tournament: Tournament, now: float) -> Paired | None:
+        job = None if tournament.id in self._pairings else tournament.pairing_job(now)
+        if job is None or not job.big:
+            return job() if job else None
+        task = self._pairings[tournament.id] = asyncio.create_task(pair_elsewhere(job))
+        task.add_done_callback(lambda _: self._wake())
+        return None
+
+    def _seat_heat(self, held: Held, heat: DueHeat, table: str) -> None:
+        tournament, dispatcher = held.tournament, self._dispatcher
+        wanted, grace = [player_of(tournament, bot) for bot in heat.bots], tournament.settings.grace
+        absent = self._attendance.absent(table, wanted, grace)
+        if absent is None:
+            return
+        present = [player for player in wanted if player not in absent]
+        for fixture in heat.fixtures[: self._starts_left]:
+            if not (all(map(dispatcher.is_free, present)) and self._has_job(tournament, present)):
+                return
+            if (lane := dispatcher.place(present)) is None:
+                return
+            setup = tournament.setup(fixture)
+            self._tournaments.write(held, fixture.scheduled(time.time()))
+            dispatcher.start(setup, [player_of(tournament, bot) for bot in fixture.bots], lane, absent, grace)
+            self._starts_left -= 1
+
+    def _seat_ladder(self, held: Held, now: float) -> None:
+        tournament, dispatcher, game = held.tournament, self._dispatcher, held.tournament.settings.game
+        seats = {each.name: player_of(tournament, each.name) for each in tournament.active()}
+        if tournament.settings.is_open:
+            seats = {s.name: p for p, s in self._sessions.items() if p.startswith(players.ACCOUNT)} | seats
+        free = {
+            bot: self._sessions[player].bot_version
+            for bot, player in seats.items()
+            if dispatcher.is_free(player) and plays(self._sessions[player], game)
+        }
+        house = {s.name: player for player, s in self._network.roster.house.items() if plays(s, game)}
+        while self._starts_left and dispatcher.place():
+            free = {
+                bot: v
+                for bot, v in free.items()
+                if dispatcher.is_free(seats[bot]) and self._has_job(tournament, [seats[bot]])
+            }
+            entry = tournament.ladder_match(
+                free, [bot for bot in house if dispatcher.is_free(house[bot])], now
+            )
+            if entry is None:
+                return
+            self._tournaments.write(held, entry)
+            table = [(house if bot in entry.house else seats)[bot] for bot in entry.bots]
+            dispatcher.start(
+                tournament.setup(tournament.running[entry.id]), table, dispatcher.place(table) or "", (), 0
+            )
+            self._starts_left -= 1
+
+    def _has_job(self, tournament: Tournament, table: Sequence[str]) -> bool:
+        """Launched bots share the organiser's cores, so only so many of their matches run at once."""
+        limit = max((self._sessions[player].jobs for player in table), default=0)
+        return not limit or self._dispatcher.jobs[tournament.id] < limit

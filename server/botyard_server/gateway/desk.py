@@ -1,0 +1,167 @@
+"""Puts decisions to the bots on this node, and times them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from botyard.v1.play_pb2 import Decision, Finish
+from botyard_server.gateway.link import Link
+from botyard_server.hosting.table import TIMEOUT
+from botyard_server.relay.players import LAUNCHED
+from botyard_server.relay.relay import MOVED
+from botyard_server.relay.steady import SteadyTime
+
+# The match may have ended without this node hearing of it.
+STALE_S = 30.0
+# host, match_id, seat, number, kind, text, elapsed_ms
+Report = Callable[[str, str, int, int, int, str, int], None]
+
+
+@dataclass(slots=True)
+class Question:
+    """A seat's latest decision, and its stopwatch."""
+
+    id: str
+    match_id: str
+    seat: int
+    number: int
+    host: str
+    limit_s: float
+    # The stopwatch shows spent_s, and the time after `since` unless it is held.
+    spent_s: float = 0.0
+    since: float | None = None
+    sent_on: Link | None = None
+    # Kept so that a host which missed it can be told again.
+    outcome: tuple[int, str, int] | None = None
+    settled_at: float = 0.0
+
+    def used(self, now: float) -> float:
+        return self.spent_s if self.since is None else self.spent_s + now - self.since
+
+    def hold(self, now: float) -> None:
+        self.spent_s, self.since = self.used(now), None
+
+
+class Desk:
+    """A stopwatch runs once its decision is sent, also while the bot is away, unless the server is why."""
+
+    def __init__(self, node: str, time: SteadyTime, report: Report, allowance_s: float) -> None:
+        self.links: dict[str, Link] = {}
+        self._node = node
+        self._time = time
+        self._report = report
+        self._allowance_s = allowance_s
+        self._questions: dict[str, dict[str, Question]] = {}
+
+    def ask(self, host: str, player: str, session: str, seat: int, decision: Decision, spent_ms: int) -> None:
+        questions = self._questions.get(player)
+        if questions is None:
+            questions = self._questions[player] = {}
+        match_id, number, now = decision.match_id, decision.number, self._time.now()
+        question = questions.get(match_id)
+        if question is None or question.number < number:
+            limit_s = decision.time_left_ms / 1000 if decision.HasField("time_left_ms") else math.inf
+            question = questions[match_id] = Question(decision.id, match_id, seat, number, host, limit_s)
+        elif question.number > number:
+            return
+        elif question.outcome:
+            self._report(host, match_id, seat, number, *question.outcome)
+            return
+        elif (
+            question.host != self._node
+        ):  # A former host may ask too. Only a remote one is sure to ask again.
+            question.host = host
+        if spent_ms:
+            question.spent_s += max(0.0, spent_ms / 1000 - question.used(now))
+        link = self.links.get(player)
+        if link is None:
+            if question.since is None:
+                question.since = now
+        elif link.token == session and question.sent_on is not link:
+            question.sent_on = link
+            if question.spent_s and question.limit_s != math.inf:
+                decision.time_left_ms = max(0, round((question.limit_s - question.spent_s) * 1000))
+            if not (link.launched and decision.HasField("start")):
+                question.since = now
+            link.frame().messages.add(decision=decision)
+
+    def settle(self, link: Link, decision_id: str, kind: int, text: str) -> bool:
+        """Takes an answer or a crash. False if it was not one to an open decision."""
+        question = self._find(link, decision_id)
+        if question and not question.outcome:
+            self._settle(question, kind, text)
+            return True
+        if not (question and question.outcome and question.outcome[:2] == (kind, text)):
+            reason = "That answer is late: no decision with its id is open. It was ignored."
+            link.frame().messages.add(refusal={"id": decision_id, "reason": reason})
+        return False
+
+    def ready(self, link: Link, decision_id: str) -> bool:
+        question = self._find(link, decision_id)
+        if question and question.sent_on is link and question.since is None:
+            question.since = self._time.now()
+            return True
+        return False
+
+    def farewell(self, player: str, finish: Finish) -> None:
+        questions = self._questions.get(player, {})
+        if questions.pop(finish.match_id, None) and not questions:
+            del self._questions[player]
+        if link := self.links.get(player):
+            link.frame().messages.add(finish=finish)
+
+    def attach(self, link: Link) -> None:
+        """The hosts see the new session too, and ask again in full."""
+        self.links[link.player] = link
+        for question in self._questions.get(link.player, {}).values():
+            question.hold(self._time.now())
+            if self._excused(link.player):
+                question.spent_s = 0.0
+
+    def detach(self, link: Link) -> None:
+        if self.links.get(link.player) is link:
+            del self.links[link.player]
+
+    def hand_over(self, player: str) -> None:
+        """The bot is on another node now, which goes on from the time used here."""
+        for each in self._questions.pop(player, {}).values():
+            if not (each.outcome or self._excused(player)):
+                used_ms = round(each.used(self._time.now()) * 1000)
+                self._report(each.host, each.match_id, each.seat, each.number, MOVED, "", used_ms)
+
+    def check_clocks(self) -> list[tuple[str, str]]:
+        """Times out the silent. Returns the players and matches that nothing has been heard of for long."""
+        now, late, stale = self._time.now(), [], []
+        for player, questions in self._questions.items():
+            away = player not in self.links
+            for question in questions.values():
+                if question.outcome:
+                    if now - question.settled_at > STALE_S:
+                        question.settled_at = now
+                        stale.append((player, question.match_id))
+                elif away and self._excused(player):
+                    question.spent_s, question.since = 0.0, None
+                elif away and question.since is None:
+                    question.since = now
+                elif question.used(now) > question.limit_s + self._allowance_s:
+                    late.append(question)
+        for question in late:
+            self._settle(question, TIMEOUT, "")
+        return stale
+
+    def _excused(self, player: str) -> bool:
+        # The launcher is the organiser's, so its absence is never the bot's fault.
+        return self._time.recovering or player.startswith(LAUNCHED)
+
+    def _find(self, link: Link, decision_id: str) -> Question | None:
+        questions = self._questions.get(link.player)
+        question = questions.get(decision_id.partition("/")[0]) if questions else None
+        return question if question and question.id == decision_id else None
+
+    def _settle(self, question: Question, kind: int, text: str) -> None:
+        now = question.settled_at = self._time.now()
+        over_s = question.used(now) - self._allowance_s
+        elapsed_ms = min(int(over_s * 1000), 2**32 - 1) if over_s > 0 else 0
+        question.outcome = (kind, text, elapsed_ms)
+        question.sent_on = None
+        self._report(question.host, question.match_id, question.seat, question.number, kind, text, elapsed_ms)

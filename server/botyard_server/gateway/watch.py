@@ -1,0 +1,219 @@
+"""The watch service, which is open to all."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import version
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from botyard import InputError, Match, NotFound
+from botyard.client.address import PROTOCOL_VERSION
+from botyard.games import game_names
+from botyard.match.documents import from_json
+from botyard.v1 import watch_pb2 as pb
+from botyard_server import metrics
+from botyard_server.director import directory as lane
+from botyard_server.director.directory import Directory
+from botyard_server.gateway import limits
+from botyard_server.gateway.doorman import Doorman
+from botyard_server.gateway.edge import Code, Context, Refused, edge, write_in_time
+from botyard_server.gateway.feeds import POLL_S, SharedReads
+from botyard_server.relay import players
+from botyard_server.relay.network import Network
+from botyard_server.relay.peers import DIRECTOR
+
+M = TypeVar("M", bound=Message)
+ENTRIES_PER_MESSAGE = 200
+MAX_CURSOR = 2**62
+
+
+def _checked(page: pb.Page) -> pb.Page:
+    if page.size > limits.PAGE_SIZE:
+        raise InputError(f"A page holds at most {limits.PAGE_SIZE:,} items, not {page.size:,}.")
+    page.size = page.size or limits.DEFAULT_PAGE_SIZE
+    page.cursor = min(page.cursor, MAX_CURSOR)
+    return page
+
+
+def _next(entries: list[tuple[int, bytes]], page: pb.Page) -> int:
+    return entries[-1][0] if len(entries) == page.size else 0
+
+
+class WatchService:
+    def __init__(self, network: Network, directory: Directory, doorman: Doorman) -> None:
+        self._network = network
+        self._store = network.store
+        self._directory = directory
+        self._doorman = doorman
+        self._watchers = 0
+        self._snapshots = SharedReads[tuple[pb.WatchMatchResponse, bool]]()
+        self._entries = SharedReads[tuple[list[tuple[int, bytes]], bool]]()
+        self._version = version("botyard")
+        metrics.watchers.set_function(lambda: self._watchers)
+
+    @edge
+    async def GetServer(self, request: pb.GetServerRequest, context: Context) -> pb.GetServerResponse:
+        return pb.GetServerResponse(
+            version=self._version,
+            protocol_version=PROTOCOL_VERSION,
+            games=game_names(),
+            house=sorted(session.name for session in self._network.roster.house.values()),
+            registration=self._doorman.invite is not None,
+        )
+
+    @edge
+    async def ListBots(self, request: pb.ListBotsRequest, context: Context) -> pb.ListBotsResponse:
+        page = _checked(request.page)
+        entries = await self._store.read(DIRECTOR, lane.ACCOUNTS, page.cursor, page.size)
+        response = pb.ListBotsResponse(next=_next(entries, page))
+        for account in filter(None, await self._directory.accounts([name.decode() for _, name in entries])):
+            session = self._network.roster.sessions.get(players.account(account.name))
+            response.bots.add(
+                name=account.name,
+                connected=session is not None,
+                revoked=not account.token_hash,
+                version=session.bot_version if session else "",
+            )
+        return response
+
+    @edge
+    async def ListTournaments(
+        self, request: pb.ListTournamentsRequest, context: Context
+    ) -> pb.ListTournamentsResponse:
+        _checked(request.page)
+        return await self._direct("tournaments", request, pb.ListTournamentsResponse)
+
+    @edge
+    async def GetTournament(
+        self, request: pb.GetTournamentRequest, context: Context
+    ) -> pb.GetTournamentResponse:
+        return await self._direct("tournament", request, pb.GetTournamentResponse)
+
+    @edge
+    async def ListStandings(
+        self, request: pb.ListStandingsRequest, context: Context
+    ) -> pb.ListStandingsResponse:
+        _checked(request.page)
+        return await self._direct("standings", request, pb.ListStandingsResponse)
+
+    @edge
+    async def ListHeats(self, request: pb.ListHeatsRequest, context: Context) -> pb.ListHeatsResponse:
+        _checked(request.page)
+        return await self._direct("heats", request, pb.ListHeatsResponse)
+
+    @edge
+    async def GetRatings(self, request: pb.GetRatingsRequest, context: Context) -> pb.GetRatingsResponse:
+        return await self._direct("ratings", request, pb.GetRatingsResponse)
+
+    @edge
+    async def ListMatches(self, request: pb.ListMatchesRequest, context: Context) -> pb.ListMatchesResponse:
+        page, tournament = _checked(request.page), request.tournament_id
+        if tournament:
+            await self._require(tournament)
+        if request.running:
+            return await self._direct("running", request, pb.ListMatchesResponse)
+        index = lane.matches_log(tournament, request.bot[: limits.TEXT])
+        entries = await self._store.read_back(DIRECTOR, index, page.cursor or None, page.size)
+        listings = await self._directory.listings([match_id.decode() for _, match_id in entries])
+        matches = [listing.match_json for listing in listings if listing]
+        if tournament and request.bot:
+            matches = [match for match in matches if from_json(Match, match).tournament == tournament]
+        return pb.ListMatchesResponse(
+            matches_json=[match.decode() for match in matches], next=_next(entries, page)
+        )
+
+    @edge
+    async def GetMatch(self, request: pb.GetMatchRequest, context: Context) -> pb.GetMatchResponse:
+        match, _, _ = await self._match(request.match_id)
+        return pb.GetMatchResponse(match_json=match)
+
+    @edge
+    async def GetRecord(self, request: pb.GetRecordRequest, context: Context) -> pb.GetRecordResponse:
+        record = await self._directory.record(request.match_id)
+        if record is None:
+            raise Refused(
+                Code.FAILED_PRECONDITION, f"The match {request.match_id} has not ended, so it has no record."
+            )
+        return pb.GetRecordResponse(record_json=record.decode())
+
+    @edge
+    async def FollowTournament(self, request: pb.FollowTournamentRequest, context: Context) -> None:
+        tournament, position = request.tournament_id, min(request.after, MAX_CURSOR)
+        with self._watching():
+            await self._require(tournament)
+            while True:
+                read = partial(self._read_log, tournament, position)
+                entries, ended = await (
+                    read() if request.no_wait else self._entries.get((tournament, position), read)
+                )
+                if entries:
+                    position = entries[-1][0]
+                    texts = [entry.decode() for _, entry in entries]
+                    await write_in_time(
+                        context.write(pb.FollowTournamentResponse(entries_json=texts, position=position))
+                    )
+                if len(entries) < ENTRIES_PER_MESSAGE:
+                    if ended or request.no_wait:
+                        return
+                    await asyncio.sleep(POLL_S)
+
+    @edge
+    async def WatchMatch(self, request: pb.WatchMatchRequest, context: Context) -> None:
+        last, ended = None, False
+        with self._watching():
+            while not ended:
+                snapshot, ended = await self._snapshots.get(
+                    request.match_id, partial(self._peek, request.match_id)
+                )
+                # Between two hosts there is no view. The last one is better than none.
+                if ended or last is None or (snapshot != last and snapshot.HasField("view")):
+                    await write_in_time(context.write(last := snapshot))
+                await asyncio.sleep(0 if ended else POLL_S)
+
+    async def _read_log(self, tournament: str, after: int) -> tuple[list[tuple[int, bytes]], bool]:
+        ended = await self._store.get_one(DIRECTOR, lane.ACTIVE, tournament) is None
+        return await self._store.read(
+            DIRECTOR, lane.tournament_log(tournament), after, ENTRIES_PER_MESSAGE
+        ), ended
+
+    async def _peek(self, match_id: str) -> tuple[pb.WatchMatchResponse, bool]:
+        match, host_lane, ended = await self._match(match_id)
+        if host_lane and not ended:
+            try:
+                data = await self._network.calls.call(host_lane, "peek", match_id.encode())
+                return pb.WatchMatchResponse.FromString(data), False
+            except NotFound:
+                pass  # It is on its way to its host, or has just ended.
+        return pb.WatchMatchResponse(match_json=match), ended
+
+    async def _match(self, match_id: str) -> tuple[str, str, bool]:
+        """Its JSON, its lane, and whether it has ended."""
+        listing = await self._directory.listing(match_id)
+        if from_json(Match, listing.match_json).status not in ("waiting", "running"):
+            return listing.match_json.decode(), listing.lane, True
+        result = await self._directory.result(match_id)
+        return (result or listing.match_json).decode(), listing.lane, result is not None
+
+    async def _require(self, tournament: str) -> None:
+        if not await self._store.read(DIRECTOR, lane.tournament_log(tournament), 0, 1):
+            await self._direct(
+                "tournament", pb.GetTournamentRequest(tournament_id=tournament), pb.GetTournamentResponse
+            )
+
+    async def _direct(self, method: str, request: Message, response: type[M]) -> M:
+        return response.FromString(
+            await self._network.calls.call(DIRECTOR, method, request.SerializeToString())
+        )
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        if self._watchers >= limits.WATCHERS:
+            raise Refused(Code.RESOURCE_EXHAUSTED, f"This node already has {limits.WATCHERS:,} watchers.")
+        self._watchers += 1
+        try:
+            yield
+        finally:
+            self._watchers -= 1

@@ -1,0 +1,205 @@
+"""Plays the matches of one lane: store, then tell."""
+
+import asyncio
+import time
+from collections import defaultdict
+
+import structlog
+
+from botyard import Match, Unavailable
+from botyard.match.documents import to_json
+from botyard.v1.play_pb2 import Finish
+from botyard.v1.stored_pb2 import Order
+from botyard.v1.watch_pb2 import WatchMatchResponse
+from botyard_server import metrics
+from botyard_server.hosting.journal import RECORDS, Journal
+from botyard_server.hosting.table import TIMEOUT, Table
+from botyard_server.relay.network import Network
+from botyard_server.relay.peers import DIRECTOR, OwnedLane
+from botyard_server.relay.relay import MOVED
+
+log = structlog.get_logger()
+
+
+class Lane:
+    def __init__(self, owned: OwnedLane, network: Network) -> None:
+        self.name = owned.name
+        self.tables: dict[str, Table] = {}
+        self.journal = Journal(owned)
+        # Held while new matches are checked against the finished ones.
+        self.admitting = asyncio.Lock()
+        self._network = network
+        self._sessions = network.roster.sessions
+        self._seats: defaultdict[str, dict[Table, int]] = defaultdict(dict)
+        self._changed: list[Table] = []
+        self._changed_at = 0.0
+        self._wake = asyncio.Event()
+        self._saved = asyncio.Event()
+
+    async def recover(self) -> None:
+        network = self._network
+        for opened in await network.time.insist(lambda: self.journal.recover(network.store)):
+            table = self._seat(opened.order)
+            table.replay(list(opened.steps))
+            self._change(table)
+            await asyncio.sleep(0)
+        if self.tables:
+            log.info("matches taken over", lane=self.name, matches=len(self.tables))
+            network.time.outage()
+
+    async def admit(self, orders: list[Order]) -> None:
+        """An order that comes twice, even after its match has ended, does nothing."""
+        async with self.admitting:
+            new = {order.match_id: order for order in orders if order.match_id not in self.tables}
+            records = await self._network.store.get(self.name, RECORDS, list(new))
+            for order, record in zip(new.values(), records, strict=True):
+                if record is None:
+                    table = self._seat(order)
+                    self.journal.open(table)
+                    self._change(table)
+                    log.debug("match started", match=table.id, bots=table.setup.bots)
+
+    def report(
+        self, table: Table, node: str, seat: int, number: int, kind: int, text: str, elapsed_ms: int
+    ) -> None:
+        route = table.routes[seat]
+        if table.asked.get(seat) != number:
+            return  # A repeat.
+        if route.number == number and route.spent_ms > elapsed_ms:
+            elapsed_ms = route.spent_ms
+        if kind == MOVED:
+            route.number, route.spent_ms = number, elapsed_ms
+            self._ask_again(table, seat)
+        elif kind != TIMEOUT or node == route.node:  # A gateway that has lost the bot cannot time it out.
+            table.step(seat, kind, text, elapsed_ms)
+            self.journal.commit.steps.add(
+                match_id=table.id, seat=seat, kind=kind, text=text, elapsed_ms=elapsed_ms
+            )
+            self._change(table)
+
+    def reconnected(self, player: str) -> None:
+        for table, seat in self._seats.get(player, {}).items():
+            self._ask_again(table, seat)
+
+    def resend(self, at_once: bool = False) -> None:
+        """Asks again what went through the relay, in case it was lost there."""
+        network = self._network
+        for table in self.tables.values():
+            for seat in table.asked:
+                route = table.routes[seat]
+                if route.node != network.node:
+                    if route.aged or at_once:
+                        self._ask_again(table, seat)
+                    route.aged = True
+
+    async def peek(self, table: Table) -> WatchMatchResponse:
+        while table.unsaved:
+            await self._saved.wait()
+        snapshot = table.for_spectators() if table.asked else None
+        if snapshot is None:
+            self._ended_unless_asked(table)
+            raise Unavailable("The match is ending.")
+        return snapshot
+
+    async def drain(self) -> None:
+        while any(table.unsaved for table in self.tables.values()):
+            await self._saved.wait()
+
+    async def run(self) -> None:
+        """Raises Fenced when the lane is lost."""
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            changed, self._changed, changed_at = self._changed, [], self._changed_at
+            steps = len(self.journal.commit.steps)
+            ended = {table: self._close(table) for table in dict.fromkeys(changed) if not table.asked}
+            await self.journal.save()
+            for table in changed:
+                table.unsaved -= 1
+                if not table.unsaved:
+                    self._tell(table)
+            for table, (result, finish) in ended.items():
+                self._finish(table, result, finish)
+            if ended:
+                director = self._network.peers.owners.get(DIRECTOR, "")
+                self._network.calls.notify(director, "results", self.name.encode())
+            self._saved.set()
+            self._saved.clear()
+            self._reopen_overdue()
+            metrics.decisions.inc(steps)
+            metrics.latency.observe(time.monotonic() - changed_at)
+
+    def _reopen_overdue(self) -> None:
+        # Only with no step of its own waiting, or the next commit would hold that step twice.
+        if (match_id := self.journal.overdue()) and not self.tables[match_id].unsaved:
+            self.journal.open(self.tables[match_id])
+
+    def _seat(self, order: Order) -> Table:
+        table = self.tables[order.match_id] = Table(order)
+        for seat, player in enumerate(order.players):
+            self._seats[player][table] = seat
+        return table
+
+    def _change(self, table: Table) -> None:
+        table.unsaved += 1
+        if not self._changed:
+            self._changed_at = time.monotonic()
+            self._wake.set()
+        self._changed.append(table)
+
+    def _tell(self, table: Table) -> None:
+        for seat, number in table.asked.items():
+            route = table.routes[seat]
+            if route.number != number:
+                route.number, route.spent_ms, route.aged = number, 0, False
+                self._ask(table, seat, whole=False)
+            elif not route.session:
+                self._ask(table, seat, whole=True)
+
+    def _ask_again(self, table: Table, seat: int) -> None:
+        if seat in table.asked:
+            table.routes[seat].session = ""
+            if not table.unsaved:
+                self._tell(table)
+
+    def _ask(self, table: Table, seat: int, whole: bool) -> None:
+        network, route = self._network, table.routes[seat]
+        session = self._sessions.get(route.player)
+        token = session.token if session else ""
+        if session:
+            route.node = session.node
+        elif route.node not in network.peers.alive:
+            route.node = network.node
+        decision = table.decision(seat, whole or token != route.session) if table.asked else None
+        route.session = token
+        if decision:
+            network.relay.ask(route.node, route.player, token, seat, decision, route.spent_ms)
+        else:
+            self._ended_unless_asked(table)
+
+    def _ended_unless_asked(self, table: Table) -> None:
+        """A game can fail while it builds a view, too."""
+        if not table.asked and not table.unsaved and self.journal.holds(table.id):
+            self._change(table)
+
+    def _close(self, table: Table) -> tuple[Match, Finish]:
+        result, record = table.close()
+        data = to_json(result)
+        self.journal.close(table.id, data, record)
+        return result, Finish(match_id=table.id, match_json=data.decode())
+
+    def _finish(self, table: Table, result: Match, finish: Finish) -> None:
+        del self.tables[table.id]
+        for route in table.routes:
+            session = self._sessions.get(route.player)
+            if node := session.node if session else route.node:
+                self._network.relay.farewell(node, route.player, finish)
+            self._seats[route.player].pop(table, None)
+            if not self._seats[route.player]:
+                del self._seats[route.player]
+        metrics.matches.labels(result.status).inc()
+        log.info("match ended", match=table.id, status=result.status, bots=result.bots, ranks=result.ranks)
+        for bot, kind, reason in zip(result.bots, result.forfeits, result.forfeit_reasons, strict=False):
+            if kind:
+                metrics.forfeits.labels(kind).inc()
+                log.warning("forfeit", match=table.id, bot=bot, kind=kind, reason=reason)

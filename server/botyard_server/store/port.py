@@ -1,0 +1,115 @@
+"""What the server needs of a store. tests/server/test_store.py holds both adapters to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+
+from botyard import InputError
+
+STORE_VERSION = 1
+
+
+class Fenced(Exception):
+    """The lane has another owner, or is not where the writer thought. Forget it, and read it again."""
+
+
+@dataclass
+class Write:
+    """Changes to one lane's logs and tables, made together or not at all."""
+
+    appends: list[tuple[str, bytes]] = field(default_factory=list)
+    # A value of None deletes the key.
+    puts: dict[tuple[str, str], bytes | None] = field(default_factory=dict)
+    # Drops a log's entries below this number, which must exist.
+    trims: dict[str, int] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.appends or self.puts or self.trims)
+
+
+class Store(ABC):
+    """Lanes of logs and tables, and what nodes need to find each other.
+
+    Any call may raise Unavailable, and may then have taken effect or not. All are safe to repeat.
+    """
+
+    # Random, and the same for as long as the store exists.
+    id: str
+    # Settings that can lose matches.
+    warnings: Sequence[str] = ()
+
+    @abstractmethod
+    async def open(self) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def owners(self) -> dict[str, str]:
+        """Every lane's owner, or "" where it has none."""
+
+    @abstractmethod
+    async def claim(self, lane: str, expected: str, owner: str) -> int | None:
+        """Changes the owner if it is the expected one, and returns the lane's position. Else None."""
+
+    @abstractmethod
+    async def write(self, lane: str, owner: str, position: int, write: Write) -> None:
+        """Moves the lane on from `position`. A repeat of the last write does nothing. Raises Fenced."""
+
+    @abstractmethod
+    async def read(self, lane: str, log: str, after: int, limit: int) -> list[tuple[int, bytes]]:
+        """Entries with their numbers, which count from 1."""
+
+    @abstractmethod
+    async def read_back(self, lane: str, log: str, before: int | None, limit: int) -> list[tuple[int, bytes]]:
+        """The same, newest first."""
+
+    @abstractmethod
+    async def get(self, lane: str, table: str, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    async def table(self, lane: str, table: str) -> dict[str, bytes]:
+        """A whole table. Only for those that hold what is going on now."""
+
+    @abstractmethod
+    async def beat(self, node: str, heartbeat: bytes) -> dict[str, bytes]:
+        """Sets one node's heartbeat, and returns every node's."""
+
+    @abstractmethod
+    async def remove_node(self, node: str) -> None: ...
+
+    @abstractmethod
+    async def open_session(self, player: str, session: bytes) -> None: ...
+
+    @abstractmethod
+    async def close_session(self, player: str, session: bytes) -> None:
+        """Removes the player's session only if it is still this one."""
+
+    @abstractmethod
+    def watch_sessions(self) -> AsyncIterator[list[tuple[str, bytes]]]:
+        """First all sessions, then every change in order. A closed session is empty."""
+
+    @abstractmethod
+    async def send(self, node: str, parcel: bytes) -> None:
+        """Lost unless that node has a heartbeat."""
+
+    @abstractmethod
+    async def receive(self, node: str) -> list[bytes]:
+        """The parcels since the last call. It waits for some, but may give up and return none."""
+
+    async def get_one(self, lane: str, table: str, key: str) -> bytes | None:
+        return (await self.get(lane, table, [key]))[0]
+
+    async def read_all(self, lane: str, log: str, after: int = 0) -> AsyncIterator[tuple[int, bytes]]:
+        while entries := await self.read(lane, log, after, 500):
+            for entry in entries:
+                yield entry
+            after = entries[-1][0]
+
+
+def check_version(version: int, place: str) -> None:
+    if version > STORE_VERSION:
+        raise InputError(
+            f"{place} has store format {version}, and this botyard reads {STORE_VERSION}. "
+            "Upgrade botyard; the store was not touched."
+        )

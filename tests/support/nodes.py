@@ -1,0 +1,142 @@
+"""A real node in the test's own event loop, and bots that talk to it over real gRPC."""
+
+import asyncio
+import json
+import time
+from contextlib import asynccontextmanager
+
+import grpc
+
+from botyard import Client
+from botyard.bot.players import open_player
+from botyard.client.connection import Connection
+from botyard.v1.play_pb2 import BotMessage, Hello, PlayRequest
+from botyard.v1.play_pb2_grpc import PlayServiceStub
+from botyard_server.node import Node, NodeSettings
+
+
+async def eventually(condition, seconds=60):
+    """The first true value of a function, which may be async."""
+    deadline = time.monotonic() + seconds
+    while True:
+        value = condition()
+        if value := (await value if asyncio.iscoroutine(value) else value):
+            return value
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        await asyncio.sleep(0.03)
+
+
+class Threaded:
+    """A Client whose calls can be awaited."""
+
+    def __init__(self, client):
+        self.blocking = client
+
+    def __getattr__(self, name):
+        async def call(*arguments, **keywords):
+            return await asyncio.to_thread(getattr(self.blocking, name), *arguments, **keywords)
+
+        return call
+
+
+class Wire:
+    """A bot that does only what the test tells it to."""
+
+    def __init__(self, address):
+        self.channel = address.async_channel()
+        self.stream = PlayServiceStub(self.channel).Play()
+        self.inbox = asyncio.Queue()
+        self.heard = []
+        self.reader = asyncio.create_task(self._read())
+
+    async def _read(self):
+        try:
+            async for frame in self.stream:
+                for message in frame.messages:
+                    self.heard.append(message)
+                    self.inbox.put_nowait(message)
+        except grpc.aio.AioRpcError:
+            pass
+
+    async def send(self, **message):
+        await self.stream.write(PlayRequest(messages=[BotMessage(**message)]))
+
+    async def expect(self, kind):
+        message = await asyncio.wait_for(self.inbox.get(), 60)
+        assert message.WhichOneof("kind") == kind, message
+        return getattr(message, kind)
+
+    async def answer(self, decision, action=None):
+        await self.send(answer={"id": decision.id, "action": decision.legal[0] if action is None else action})
+
+    async def play_out(self):
+        """Answers with the first legal action until its match ends, and returns the match."""
+        while not (message := await asyncio.wait_for(self.inbox.get(), 60)).HasField("finish"):
+            if message.HasField("decision"):
+                await self.answer(message.decision)
+        return json.loads(message.finish.match_json)
+
+    async def close(self):
+        self.reader.cancel()
+        await self.channel.close()
+
+
+class Yard:
+    def __init__(self, node):
+        self.node = node
+        self.address = node.address
+        self.client = Threaded(Client(str(node.address), node.token))
+        self.tokens = {}
+        self._wires = []
+        self._tasks = []
+
+    async def token(self, name):
+        if name not in self.tokens:
+            self.tokens[name] = await self.client.add_bot(name)
+        return self.tokens[name]
+
+    def silent_wire(self):
+        self._wires.append(Wire(self.address))
+        return self._wires[-1]
+
+    async def wire(self, name, **hello):
+        wire = self.silent_wire()
+        await wire.send(hello={"token": await self.token(name), "protocol_version": 1, **hello})
+        await wire.expect("welcome")
+        return wire
+
+    async def bot(self, name, bot="random", nodes=None, **hello):
+        """A bot on the SDK. Its task is returned."""
+        if "token" not in hello:
+            hello["token"] = await self.token(name)
+        connection = Connection([open_player(bot, isolated=False)], nodes or [self.address], Hello(**hello))
+        self._tasks.append(task := asyncio.create_task(connection.run()))
+        await eventually(lambda: connection.welcomed.is_set() or (task.done() and task.result()))
+        return task
+
+    async def bots(self, count, bot="random", **hello):
+        names = [f"bot {number}" for number in range(1, count + 1)]
+        for name in names:
+            await self.bot(name, bot, **hello)
+        return names
+
+    async def house(self, count):
+        for number in range(count):
+            await self.bot("", token=self.node.token, launched={"name": f"random {number}"}, concurrency=8)
+
+    async def close(self):
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, *(wire.close() for wire in self._wires), return_exceptions=True)
+        self.client.blocking.close()
+
+
+@asynccontextmanager
+async def serving(store, listen="127.0.0.1:0", **settings):
+    async with Node(NodeSettings(str(store), listen, **settings)) as node:
+        yard = Yard(node)
+        try:
+            yield yard
+        finally:
+            await yard.close()
+        assert not node._tasks.failed.is_set()
