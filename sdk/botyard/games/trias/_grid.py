@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Reader(Generic[T]):
-    """Lists what a mask's bits stand for, lowest first. It goes by bytes, and remembers each that it meets."""
+    """Lists what a mask's bits stand for, lowest first. It goes by bytes, and remembers each one."""
 
     def __init__(self, items: dict[int, T]) -> None:
         self._items = items
