@@ -35,6 +35,7 @@ def serve(
         float,
         typer.Option(min=0, max=60, metavar="SECONDS", help="Taken off each decision, for the network."),
     ] = 0.05,
+    no_site: Annotated[bool, typer.Option("--no-site", help="Run no site.")] = False,
 ) -> None:
     """Run a server. Start it again on the same store, and it goes on where it was."""
     from botyard_server import local
