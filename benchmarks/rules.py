@@ -18,7 +18,7 @@ from random import Random
 from statistics import median
 from typing import Any
 
-from botyard.games import State, load_game
+from botyard.games import Event, State, load_game
 from botyard.games._build import is_compiled
 
 ROOT = Path(__file__).parent.parent
@@ -29,6 +29,9 @@ ROUNDS = 9
 SLICE_SECONDS = 0.15
 NAMES = ["Anne", "Bart", "Cleo", "Dara"]
 TIC_TAC_TOE, HEARTS = "python_tic_tac_toe", "hearts"
+# A hand of hearts is 53 chance steps and 52 cards played, and in three hands of four 12 cards are passed.
+# Our figures charge the deal to the decisions, so its figure must too.
+HEARTS_STEPS_PER_DECISION = (53 + 52 + 9) / (52 + 9)
 
 Job = tuple[str, str, str]  # The build, the measure and the game.
 Batch = Callable[[], int]  # Does some work, and says how many units it was.
@@ -50,7 +53,7 @@ def decisions(name: str, rng: Random) -> Batch:
 
 
 def peer_decisions(name: str, rng: Random) -> Batch:
-    """The same loop. Chance nodes are as cheap as any other step here, and count as decisions too."""
+    """The same loop. It counts steps, since asking which of them are chance would slow the peer down."""
     import open_spiel.python.games.tic_tac_toe  # noqa: F401 (it registers the game)
     import pyspiel
 
@@ -73,7 +76,8 @@ def hosted(name: str, rng: Random) -> Batch:
 
     def batch() -> int:
         state, made = game.start(str(random())), 0
-        state.events = events = []
+        events: list[Event] = []
+        state.events = events
         while to_move := state.to_move:
             seat = to_move[0]
             state.packed_view(seat)
@@ -178,7 +182,8 @@ def measure_all(python: Path) -> dict[Job, float]:
 
 
 def report(cost: dict[Job, float]) -> None:
-    tic_tac_toe, hearts = cost["plain", "peer", TIC_TAC_TOE], cost["plain", "peer", HEARTS]
+    tic_tac_toe, hearts_step = cost["plain", "peer", TIC_TAC_TOE], cost["plain", "peer", HEARTS]
+    hearts = hearts_step * HEARTS_STEPS_PER_DECISION
     print("| CPU µs, four players | Decision | Clone | Sample | Hosted decision |\n|---|---|---|---|---|")
     for game in GAMES:
         for build in BUILDS:
@@ -186,6 +191,7 @@ def report(cost: dict[Job, float]) -> None:
             print(f"| {game}, {build} | {cells} |")
     print(f"| OpenSpiel tic-tac-toe, Python | {tic_tac_toe:.1f} | | | |")
     print(f"| OpenSpiel hearts, C++ | {hearts:.1f} | | | |")
+    print(f"| The same, with each card dealt counted as a decision | {hearts_step:.1f} | | | |")
 
     print("\n| Ratio of costs | Measured | Target | Met |\n|---|---|---|---|")
     for game, of_tic_tac_toe, of_hearts in (("libertalia", 0.25, 1.0), ("trias", 0.5, 2.5)):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from hashlib import sha256
+from struct import Struct
 from typing import Final, TypeVar
 
 from mypy_extensions import mypyc_attr
 
 T = TypeVar("T")
 _MODULUS: Final = 2**31 - 1
+_first_eight_bytes: Final = Struct(">Q").unpack_from
 
 
 @mypyc_attr(serializable=True)
@@ -24,7 +26,8 @@ class Chance:
         use = self._uses.get(stream, 0)
         self._uses[stream] = use + 1
         digest = sha256(f"{self._seed}/{stream}/{use}".encode()).digest()
-        return int.from_bytes(digest[:8], "big") % count
+        number: int = _first_eight_bytes(digest)[0]
+        return number % count
 
     def take(self, stream: str, items: list[T]) -> T:
         """Removes one item, keeping the order of the rest."""

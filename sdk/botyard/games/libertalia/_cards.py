@@ -4,7 +4,7 @@ A *set* of one seat's cards has bit `rank` set for each. A *card* in play packs 
 its owner, so that the top card is the greatest.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Final, TypeVar
 
 T = TypeVar("T")
@@ -71,9 +71,9 @@ def owner_of(card: int) -> int:
     return card & 7
 
 
-def set_of(ranks: Iterable[int]) -> int:
+def set_of(ranks: Sequence[int]) -> int:
     cards = 0
-    for rank in ranks:
+    for rank in ranks[:]:  # A protobuf field is slow to loop over, and quick to slice.
         cards |= 1 << rank
     return cards
 
@@ -101,4 +101,4 @@ def ranks_in(cards: int) -> tuple[int, ...]:
     return _LOW[cards >> 1 & 1023] + _MIDDLE[cards >> 11 & 1023] + _HIGH[cards >> 21]
 
 
-ALL_CARDS: Final = set_of(CARD_NAMES)
+ALL_CARDS: Final = set_of(list(CARD_NAMES))

@@ -28,12 +28,12 @@ def sample(game: Game[LibertaliaView], view: LibertaliaView, rng: Random) -> Lib
     state = LibertaliaState(game, QuickChance(rng.getrandbits(31)), crews)
     state.undealt = set_of(view.undealt)
     state.bag = pile_of(view.bag)
-    state.booty = [pile_of(tokens) for tokens in view.booty]
+    state.booty = [pile_of(tokens) for tokens in view.booty[:]]
     state.campaign = view.campaign
     state.day = view.day
     state.phase = view.phase
-    state.ship = [crews[card.seat].deck[card.rank] for card in view.ship]
-    state.waiting = [crews[card.seat].deck[card.rank] for card in view.waiting]
+    state.ship = [crews[card.seat].deck[card.rank] for card in view.ship[:]]
+    state.waiting = [crews[card.seat].deck[card.rank] for card in view.waiting[:]]
     state.acting = crews[view.acting.seat].deck[view.acting.rank]
     state.picks_left = view.picks_left
     state.question = view.question
@@ -62,11 +62,11 @@ def pile_of(tokens: LibertaliaView.Tokens) -> int:
 
 def _public_crews(view: LibertaliaView) -> list[Crew]:
     """Without the cards that are in doubt."""
-    crews = []
-    for seat, shown in enumerate(view.seats):
+    crews, seats = [], view.seats[:]
+    for seat, shown in enumerate(seats):
         crew = Crew(
             seat,
-            DECKS[len(view.seats)][seat],
+            DECKS[len(seats)][seat],
             hand=set_of(shown.known_hand),
             den=set_of(shown.den),
             graveyard=set_of(shown.known_graveyard),

@@ -28,6 +28,8 @@ DUSK: Final = "dusk"
 NIGHT: Final = "night"
 OVER: Final = "over"
 
+_EVERYONE: Final = [tuple(range(players)) for players in range(7)]
+
 
 @mypyc_attr(serializable=True)
 class LibertaliaState(State[LibertaliaView]):
@@ -123,8 +125,9 @@ class LibertaliaState(State[LibertaliaView]):
             crew.begin_campaign(dealt)
         self.bag = FULL_BAG
         self.booty = []
+        stream = f"booty{self.campaign}"
         for _ in range(DAYS):
-            self.booty.append(draw(self.bag, len(self.crews), self.chance, f"booty{self.campaign}"))
+            self.booty.append(draw(self.bag, len(self.crews), self.chance, stream))
             self.bag -= self.booty[-1]
         if self.events is not None:
             self.events.append(CampaignBegan(self.campaign, ranks_in(dealt)))
@@ -135,15 +138,17 @@ class LibertaliaState(State[LibertaliaView]):
         self.day = day
         self.phase = SUNRISE
         self.question = "play"
-        self.to_move = tuple(range(len(self.crews)))
+        self.to_move = _EVERYONE[len(self.crews)]
 
     def _choose(self, crew: Crew, action: str) -> None:
         chosen = RANK_PLAYED.get(action, 0)
         if not crew.hand >> chosen & 1:
             raise self._refusal(crew.seat, action)
         crew.chosen = chosen
-        place = self.to_move.index(crew.seat)
-        self.to_move = self.to_move[:place] + self.to_move[place + 1 :]
+        if crew.seat == self.to_move[0]:  # As in every playout.
+            self.to_move = self.to_move[1:]
+        else:
+            self.to_move = tuple([seat for seat in self.to_move if seat != crew.seat])
 
     def _go_on(self) -> None:
         if self.phase == SUNRISE:

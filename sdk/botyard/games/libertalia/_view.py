@@ -17,8 +17,8 @@ from botyard.v1.libertalia_pb2 import LibertaliaView
 if TYPE_CHECKING:
     from botyard.games.libertalia._state import LibertaliaState
 
-# Enough for every seat of a few thousand live matches.
-_KEPT: Final = 1 << 14
+# Enough for some hundreds of live matches, in a few megabytes.
+_KEPT: Final = 1 << 13
 
 # What announces a field on the wire: its number, and whether a length follows.
 _HAND: Final = LibertaliaView.HAND_FIELD_NUMBER << 3 | 2
@@ -66,12 +66,11 @@ def _seat(
     return _heading(_SEATS, len(body)) + body
 
 
+@lru_cache(_KEPT)
 def _ranks(field: int, cards: int) -> bytes:
     """A packed list. Its field, its length and each rank fit in a byte."""
-    if not cards:
-        return b""
     ranks = ranks_in(cards)
-    return bytes((field, len(ranks)) + ranks)  # noqa: RUF005 (unpacking is slower)
+    return bytes((field, len(ranks), *ranks)) if ranks else b""
 
 
 @cache

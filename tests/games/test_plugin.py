@@ -1,0 +1,30 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.games.plugin import EXAMPLE, install_plunder
+
+GUIDE = (Path(__file__).parents[2] / "docs" / "adding-a-game.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL)
+
+
+def test_the_guide_shows_the_example_as_it_is():
+    assert blocks("toml")[0] == (EXAMPLE / "pyproject.toml").read_text(encoding="utf-8")
+    assert blocks("python")[0] == (EXAMPLE / "plunder.py").read_text(encoding="utf-8")
+
+
+def test_the_installed_example_passes_the_guides_test_and_commands(tmp_path):
+    environment = os.environ | {"PYTHONPATH": str(install_plunder(tmp_path / "site"))}
+    commands = [[sys.executable, "-c", blocks("python")[1] + "\ntest_plunder()"]]
+    for line in "".join(blocks("sh")).splitlines():
+        if line.startswith("botyard "):
+            commands.append([Path(sys.executable).with_name("botyard"), *line.split()[1:]])
+    assert len(commands) == 5
+    for command in commands:
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr
