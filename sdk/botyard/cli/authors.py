@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from botyard.cli.common import Json
+from botyard.cli.hash_seed import fix_hash_seed
 
 BOT = "a built-in name, a file, a folder, package.module:Class or cmd:COMMAND"
 
@@ -45,6 +46,7 @@ def play(
     json: Json = False,
 ) -> None:
     """Play one match here, where print and breakpoint() work."""
+    fix_hash_seed()
     from botyard.cli import local, play
 
     play.run(

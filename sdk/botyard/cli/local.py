@@ -8,10 +8,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from botyard._errors import InputError
 from botyard.arena.table import Terms
 from botyard.games import OptionValue
@@ -70,6 +66,10 @@ def tame(text: str) -> str:
 
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[str]) -> None:
     """Columns are aligned to the right, except those named in `left`. Nothing is cut to fit."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
         table.add_column(column, justify="left" if column in left else "right")

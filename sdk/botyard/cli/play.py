@@ -52,7 +52,6 @@ class ShownMatch(AlarmedMatch):
 
 
 def run(terms: Terms, bots: Sequence[str], seed: str, show: bool, record: Path | None, as_json: bool) -> None:
-    _fix_hash_seed()
     local.tolerate_any_text()
     if record:
         local.check_writable(record)
@@ -75,13 +74,6 @@ def run(terms: Terms, bots: Sequence[str], seed: str, show: bool, record: Path |
     if result.error is not None:
         print(match.game_traceback, file=sys.stderr)
         raise BotyardError(f"The game's own code failed, so the match was aborted: {result.error}")
-
-
-def _fix_hash_seed() -> None:
-    """Starts over with the arena's hash seed, or a bot that loops over a set would not repeat a match."""
-    is_command = sys.orig_argv[1:] == sys.argv and Path(sys.argv[0]).name == "botyard"
-    if is_command and os.name == "posix" and "PYTHONHASHSEED" not in os.environ:
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONHASHSEED": "0"})
 
 
 def _reserve_output() -> IO[str]:

@@ -41,6 +41,7 @@ def _bot(name: str, tally: Tally, players: int) -> Document:
         **_figure("win_rate", estimate(tally.wins, (0, 1)) if known else None),
         **_figure("mean_rank", estimate(tally.ranks, (1, players)) if known else None),
         **_figure("mean_score", estimate(tally.scores) if known else None),
+        "decisions": tally.decisions,
         "ms_per_decision": 1000 * tally.seconds / max(tally.decisions, 1),
         "slowest_ms": 1000 * tally.slowest,
         "forfeits": tally.forfeits,

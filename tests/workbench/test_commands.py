@@ -1,0 +1,130 @@
+"""`botyard play`, `new` and `games`."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from botyard import InputError, Record
+from botyard.cli.new import write_bot
+
+
+def test_the_printed_seed_repeats_the_match(desk):
+    desk.bot("loose.py", "return random.choice(list(set(turn.legal)))", top="import random")
+    first = desk.run(
+        "play", "libertalia", "loose.py", "random", "--show", "--record", "out/match.json"
+    ).stdout
+    again = desk.json(
+        "play", "libertalia", "loose.py", "random", "--seed", re.search(r"--seed (\w+)", first)[1]
+    )
+    record = Record.load("out/match.json")
+    record.verify()
+    assert (again["digest"], again["scores"], again["stage"]) == (record.digest, record.scores, None)
+    assert re.search(r"^loose's .+ takes", first, re.MULTILINE)
+    assert "The match is over" in first
+
+
+def test_with_json_nothing_else_reaches_standard_output(desk):
+    top = "import atexit, ctypes; print('import'); atexit.register(print, 'exit')"
+    desk.bot("loud.py", "ctypes.CDLL(None).puts(b'C'); os.system('echo shell'); sys.exit(1)", top=top)
+    match = desk.json("play", "pips", "loud.py", "random", "--show")
+    assert (match["bots"], match["forfeits"], match["ranks"]) == (["loud", "random"], ["crash", None], [2, 1])
+
+
+def test_print_and_breakpoint_work(desk):
+    desk.bot("mine.py", "if not turn.history: print('mine', turn.seat); breakpoint()\nreturn 'take 1'")
+    shown = desk.run("play", "pips", "mine.py", "random", typed="p len(turn.legal) * 111\nc\n").stdout
+    assert "mine 0" in shown
+    assert "333" in shown
+
+
+def test_a_clock_stops_a_hang_and_shows_where(desk):
+    done = desk.run("play", "pips", desk.bot("mine.py", "time.sleep(300)"), "random", "--clock", "0.5")
+    assert "mine forfeited (timeout)" in done.stdout
+    assert "time.sleep(300)" in done.stderr
+
+
+def test_a_human_types_actions_or_numbers_and_may_slip(desk):
+    shown = desk.run(
+        "play", "pips", "human", "random", "--record", "m.json", typed="tkae 2\n\n9\n TAKE  2\n1\n"
+    ).stdout
+    record = Record.load("m.json")
+    assert [move.action for move in record.moves[0:4:2]] == ["take 2", "take 0"]
+    assert [(each.kind, each.move) for each in record.incidents] == [("crash", 4)]
+    assert "Did you mean 'take 2'?" in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("play tiras random random", "Did you mean 'trias'"),
+        ("play pips random random --option broken", "KEY=VALUE"),
+        ("play pips random random --clock fast", "like 10+0.5"),
+        ("play pips random random --record .", "is a folder"),
+        ("play pips random broken.py", "(broken.py:3)"),
+        ("play pips random picky.py", "plays trias, not pips"),
+    ],
+)
+def test_a_mistake_gets_one_message(desk, words, message):
+    desk.bot("broken.py", top="oops")
+    desk.bot("picky.py", more="games = ('trias',)")
+    done = desk.run(*words.split(), status=2)
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+    assert message in done.stderr
+
+
+def test_a_fault_in_the_game_aborts_the_match(desk):
+    assert (
+        desk.json("play", "pips", "random", "random", "--option", "broken=true", status=1)["status"]
+        == "aborted"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "game"),
+    [("mybot", "libertalia"), ("bots/2nd-try.py", "trias"), ("bot", "pips"), ("none", "pips")],
+)
+def test_a_new_bot_passes_its_own_tests(desk, name, game):
+    write_bot(name, game)
+    (file,) = desk.path.rglob("test_*.py")
+    tests = [value for key, value in runpy.run_path(str(file)).items() if key.startswith("test_")]
+    assert len(tests) == 2
+    for test in tests:
+        test()
+
+
+def test_a_new_bot_names_its_view_for_the_editor(desk):
+    write_bot("mybot", "trias")
+    text = Path("mybot.py").read_text(encoding="utf-8")
+    assert "from botyard.games.trias import TriasView" in text
+    assert "turn: Turn[TriasView]" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("kept", "exists already"), ("random", "would hide"), ('a"b', "letters"), ("", "letters")],
+)
+def test_new_refuses_and_writes_nothing(desk, name, message):
+    desk.write("test_kept.py", "precious")
+    with pytest.raises(InputError, match=message):
+        write_bot(name, "pips")
+    assert [file.read_text(encoding="utf-8") for file in desk.path.iterdir()] == ["precious"]
+
+
+def test_games_shows_plug_ins_like_the_rest(desk):
+    assert {"libertalia", "pips", "trias"} <= {game["name"] for game in desk.json("games")["games"]}
+    shown = desk.run("games", "pips").stdout
+    for words in ("2 to 5 players", "[bold]Most[/bold] wins", "broken=false|true", "Take N points"):
+        assert words in shown
+
+
+def test_the_commands_are_mounted_without_heavy_imports():
+    script = "import sys, botyard.cli.authors; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, encoding="utf-8"
+    ).stdout.split()
+    assert "typer" in loaded
+    assert not {"rich", "pydantic", "grpc", "google.protobuf"} & set(loaded)
