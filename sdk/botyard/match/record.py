@@ -80,23 +80,35 @@ class Record(Match):
 
     def verify(self) -> None:
         """Plays the match again. Raises a BotyardError that names the first difference."""
-        *_, (referee, _) = replay(self)
+        try:
+            *_, (referee, _) = replay(self)
+        except BotyardError:
+            raise
+        except Exception as error:
+            if self.status != "aborted":
+                raise BadRecord(f"The game fails on its moves: {error!r}") from error
         if self.status == "aborted":
-            referee.abort(self.error or "")
-        elif not referee.is_over:
+            # It may have stopped in the middle of a move. All that matters is that it claims nothing.
+            self._compare({"scores": [], "ranks": [], "forfeits": []})
+            return
+        if not referee.is_over:
             raise BadRecord(f"The match is not over after its {len(self.moves)} moves.")
         actual = record_of(referee)
-        if self.status != "aborted":  # An abort may have come in the middle of a move.
-            for index, (played, claimed) in enumerate(zip(actual.moves, self.moves, strict=False)):
-                if played != claimed:
-                    raise BadRecord(f"Move {index} should be {played}, not {claimed}.")
-            if len(actual.moves) != len(self.moves):
-                raise BadRecord(f"The match ends after {len(actual.moves)} moves, not {len(self.moves)}.")
-        for name in ("scores", "ranks", "forfeits"):
-            if getattr(actual, name) != getattr(self, name):
-                raise BadRecord(f"The {name} should be {getattr(actual, name)}, not {getattr(self, name)}.")
-        if self.status != "aborted" and self.digest not in (None, actual.digest):
+        for index, (played, claimed) in enumerate(zip(actual.moves, self.moves, strict=False)):
+            if played != claimed:
+                raise BadRecord(f"Move {index} should be {played}, not {claimed}.")
+        if len(actual.moves) != len(self.moves):
+            raise BadRecord(f"The match ends after {len(actual.moves)} moves, not {len(self.moves)}.")
+        self._compare({name: getattr(actual, name) for name in ("status", "scores", "ranks", "forfeits")})
+        if len(actual.incidents) != len(self.incidents):
+            raise BadRecord(f"It should have {len(actual.incidents)} incidents, not {len(self.incidents)}.")
+        if self.digest not in (None, actual.digest):
             raise BadRecord("The seed and the moves are not those that its digest was made from.")
+
+    def _compare(self, expected: dict[str, object]) -> None:
+        for name, value in expected.items():
+            if getattr(self, name) != value:
+                raise BadRecord(f"The {name} should be {value}, not {getattr(self, name)}.")
 
 
 def record_of(referee: Referee) -> Record:

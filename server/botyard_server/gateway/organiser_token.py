@@ -1,5 +1,7 @@
 """The organiser's token: made at a store's first start, and saved where local commands find it."""
 
+import re
+
 import structlog
 
 from botyard import InputError
@@ -26,8 +28,8 @@ async def settle_organiser_token(network: Network, address: Address, chosen: str
         await network.calls.call(DIRECTOR, method, Account(token_hash=hash_token(token)).SerializeToString())
 
     if chosen is not None:
-        if len(chosen) < MIN_LENGTH or not chosen.isascii():
-            raise InputError(f"The organiser's token needs at least {MIN_LENGTH} ASCII characters.")
+        if not re.fullmatch(f"[!-~]{{{MIN_LENGTH},}}", chosen := chosen.strip()):
+            raise InputError(f"The organiser's token needs at least {MIN_LENGTH} ASCII characters, and no space.")
         if not await works(chosen):
             await adopt("replace_organiser", chosen)
         return

@@ -1,0 +1,154 @@
+"""The gateway's stopwatches, on a time that the test moves."""
+
+import pytest
+
+from botyard.v1.play_pb2 import Decision, Start
+from botyard.v1.relay_pb2 import Session
+from botyard_server.gateway.desk import Desk
+from botyard_server.gateway.link import Link
+from botyard_server.hosting.table import ANSWER, TIMEOUT
+from botyard_server.relay.relay import MOVED
+from botyard_server.relay.steady import TICK_S, SteadyTime
+
+
+class Bench:
+    def __init__(self, player="bot:anne"):
+        self.player = player
+        self.wall = 0.0
+        self.time = SteadyTime(reconnect_s=20, monotonic=lambda: self.wall)
+        self.reports = []
+        self.desk = Desk("here", self.time, lambda *report: self.reports.append(report[4:]), allowance_s=0.05)
+        self.link = None
+
+    def wait(self, seconds):
+        for _ in range(round(seconds / TICK_S)):
+            self.wall += TICK_S
+            self.time.tick()
+            self.desk.check_clocks()
+
+    def connect(self, launched=False):
+        self.link = Link(self.player, Session(token=f"session at {self.wall}"), launched)
+        self.desk.attach(self.link)
+
+    def ask(self, number=1, spent_ms=0):
+        decision = Decision(
+            id=f"m/0/{number}", match_id="m", number=number, time_left_ms=10_000, start=Start()
+        )
+        self.desk.ask("here", self.player, self.link.token if self.link else "", 0, decision, spent_ms)
+        return decision
+
+    def answer(self, number=1):
+        return self.desk.settle(self.link, f"m/0/{number}", ANSWER, "play 1")
+
+    def charged(self):
+        [(kind, _, elapsed_ms)] = self.reports
+        return kind, pytest.approx(elapsed_ms, abs=45)
+
+
+@pytest.fixture
+def bench():
+    bench = Bench()
+    bench.connect()
+    bench.ask()
+    return bench
+
+
+def test_an_answer_is_charged_its_time_less_the_allowance(bench):
+    bench.wait(2)
+    bench.answer()
+    assert bench.reports == [(ANSWER, "play 1", pytest.approx(1950, abs=1))]
+
+
+def test_silence_is_timed_out_once(bench):
+    bench.wait(10.04)
+    assert bench.reports == []
+    bench.wait(5)
+    assert bench.charged() == (TIMEOUT, 10_000)
+
+
+def test_a_stall_of_the_server_is_not_charged(bench):
+    bench.wait(1)
+    bench.wall += 60
+    bench.answer()
+    assert bench.charged() == (ANSWER, 1000)
+
+
+def test_ten_reconnects_do_not_move_the_deadline(bench):
+    for used in range(1, 11):
+        bench.wait(0.4)
+        bench.desk.detach(bench.link)
+        bench.wait(0.6)
+        bench.connect()
+        assert bench.ask().time_left_ms == pytest.approx(10_000 - 1000 * used, abs=20 * used)
+    bench.wait(0.3)
+    assert bench.charged()[0] == TIMEOUT
+
+
+def test_the_old_connection_closing_late_does_no_harm(bench):
+    old = bench.link
+    bench.wait(1)
+    bench.connect()
+    bench.desk.detach(old)
+    bench.ask()
+    bench.answer()
+    bench.ask(2)
+    bench.wait(9.9)
+    assert bench.charged() == (ANSWER, 950)
+
+
+def test_the_clock_waits_for_the_host_to_ask_a_new_connection(bench):
+    bench.wait(1)
+    bench.connect()
+    bench.wait(30)
+    bench.ask()
+    bench.answer()
+    assert bench.charged() == (ANSWER, 950)
+
+
+def test_after_an_outage_there_is_time_to_reconnect_and_the_decision_starts_again(bench):
+    bench.wait(9)
+    bench.wall += 8
+    bench.desk.detach(bench.link)
+    bench.wait(19)
+    bench.connect()
+    assert (bench.ask().time_left_ms, bench.reports) == (10_000, [])
+
+
+def test_a_bot_that_does_not_return_from_an_outage_is_timed_out(bench):
+    bench.time.outage()
+    bench.desk.detach(bench.link)
+    bench.wait(31)
+    assert bench.charged()[0] == TIMEOUT
+
+
+def test_time_used_travels_between_nodes(bench):
+    bench.wait(4)
+    bench.desk.hand_over(bench.player)
+    assert bench.charged() == (MOVED, 4000)
+    other = Bench()
+    other.connect()
+    other.ask()
+    other.ask(spent_ms=4000)
+    other.wait(1)
+    other.answer()
+    assert other.charged() == (ANSWER, 4950)
+
+
+def test_a_launched_bot_loads_off_the_clock_and_is_waited_for():
+    bench = Bench("run:cup:anne")
+    bench.ask()
+    bench.wait(40)
+    bench.connect(launched=True)
+    bench.ask()
+    bench.wait(40)
+    assert bench.desk.ready(bench.link, "m/0/1")
+    bench.wait(1)
+    bench.answer()
+    assert bench.charged() == (ANSWER, 950)
+
+
+def test_a_host_that_asks_again_is_told_the_same_answer(bench):
+    assert bench.answer() and not bench.answer()
+    bench.wait(5)
+    bench.ask()
+    assert bench.reports == [(ANSWER, "play 1", 0)] * 2
