@@ -46,6 +46,7 @@ class Node:
     """Use as `async with Node(settings) as node`. Leaving hands its matches over."""
 
     address: Address
+    inner_address: Address  # Plain and on loopback, for what runs beside the node.
 
     def __init__(self, settings: NodeSettings) -> None:
         # An organiser's token that is stored nowhere and works on this node alone, for what runs beside it.
@@ -61,7 +62,7 @@ class Node:
             await network.store.open()
             stack.push_async_callback(network.store.close)
             listener = Listener(settings.listen, settings.tls, settings.insecure)
-            self.address = listener.address
+            self.address, self.inner_address = listener.address, listener.inner_address
             for warning in network.store.warnings:
                 log.warning(warning)
             directory = Directory(network.store)

@@ -68,7 +68,10 @@ class Listener:
             raise InputError(
                 f"Cannot listen on {listen}. Is another server using it? Try --listen."
             ) from None
-        self.address = Address(wanted.host, port, tls is not None)
+        self.address = self.inner_address = Address(wanted.host, port, tls is not None)
+        if tls or not wanted.is_loopback:
+            # For the launcher and the site, which a certificate for the public name would not serve.
+            self.inner_address = Address("127.0.0.1", self._server.add_insecure_port("127.0.0.1:0"))
 
     async def start(self, play: Any, organise: Any, watch: Any) -> None:
         play_pb2_grpc.add_PlayServiceServicer_to_server(play, self._server)
