@@ -1,1 +1,1 @@
-"""Internal: a record as a page."""
+"""A record as a page, and the look that the site shares with it."""

@@ -1,0 +1,35 @@
+"use strict";
+
+// Runs `start` once the page has loaded, if it has the element.
+function onPageWith(selector, start) {
+  addEventListener("DOMContentLoaded", () => {
+    const element = document.querySelector(selector);
+    if (element) start(element);
+  });
+}
+
+function sayAway(away) {
+  document.getElementById("away").hidden = !away;
+}
+
+function clockText(ms) {
+  if (ms === null) return "";
+  if (ms < 60000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60000)}:${String(Math.floor(ms / 1000) % 60).padStart(2, "0")}`;
+}
+
+// A browser may refuse storage. The choice of light or dark then lasts for this page.
+try {
+  document.documentElement.dataset.theme = localStorage.getItem("botyard-theme") ?? "";
+} catch {}
+
+onPageWith("#theme", (button) => {
+  button.addEventListener("click", () => {
+    const root = document.documentElement.dataset;
+    const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.theme = dark ? "light" : "dark";
+    try {
+      localStorage.setItem("botyard-theme", root.theme);
+    } catch {}
+  });
+});

@@ -1,0 +1,49 @@
+"""Filters for templates: figures and names as a reader wants them."""
+
+from datetime import UTC, datetime
+
+from markupsafe import Markup
+
+from botyard.games._svg import seat_marker
+
+
+def marker(seat: int) -> Markup:
+    """The shape and the colour that the seat has in the drawings."""
+    return Markup(
+        f'<svg class="marker" viewBox="0 0 24 24" aria-hidden="true">{seat_marker(seat, 12, 12, 9.5)}</svg>'
+    )
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def figure(value: float | None, decimals: int = 2) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,}" if isinstance(value, int) else f"{value:,.{decimals}f}"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def phrase(identifier: str) -> str:
+    return identifier.replace("_", " ").capitalize()
+
+
+def clock(ms: int | None) -> str:
+    if ms is None:
+        return ""
+    return f"{ms / 1000:.1f} s" if ms < 60_000 else f"{ms // 60_000}:{ms // 1000 % 60:02}"
+
+
+def moment(iso: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(iso).astimezone(UTC):%d %b %Y, %H:%M} UTC"
+    except (ValueError, OverflowError):
+        return ""
+
+
+FILTERS = {each.__name__: each for each in (marker, ordinal, figure, counted, phrase, clock, moment)}
