@@ -136,7 +136,8 @@ class PlayService:
                 self._take(link, frame, strays)
             link.end(Refused(Code.OK, "You closed the stream."))
         except Exception as error:
-            link.end(refusal(InputError(MALFORMED) if isinstance(error, DecodeError) else error))
+            if not link.ended:  # Otherwise it is the writer's own abort that has failed the read.
+                link.end(refusal(InputError(MALFORMED) if isinstance(error, DecodeError) else error))
         # The writer may be stuck on a peer that does not read.
         self._leave(link)
 
