@@ -153,3 +153,24 @@ async def test_a_follower_hears_every_entry_once_and_records_are_fetched_once(ya
     assert entries == ["started", "paired", "scheduled", "result", "scheduled", "result"]
     assert len(await yard.client.fetch_records(tmp_path / "mine", bot="bot 1")) == 2
     assert await yard.client.fetch_records(tmp_path / "mine", tournament=id) == []
+
+
+async def test_cancelling_frees_bots_whose_launched_opponent_is_gone_for_good(yard):
+    anne = await yard.wire("anne")
+    id = await yard.client.create_tournament(cup(["anne", {"name": "bart", "run": "random"}], table=2))
+    launcher = await yard.wire("bart", token=yard.node.token, launched={"name": "bart", "tournament_id": id})
+    await launcher.expect("decision")
+    await launcher.close()
+    await yard.client.cancel(id)
+    assert (await anne.play_out())["status"] == "aborted"
+    assert (await yard.client.wait(id)).running == 0
+
+
+async def test_ended_tournaments_are_read_again_from_their_logs(yard):
+    names, standings = await yard.bots(2), {}
+    for _ in range(6):
+        id = await yard.client.create_tournament(cup(names, {"format": "knockout", "matches": 1}, table=2))
+        await yard.client.wait(id)
+        standings[id] = await yard.client.standings(id)
+    again = await asyncio.gather(*(yard.client.standings(id) for id in [*standings, *standings]))
+    assert again == [*standings.values()] * 2

@@ -70,12 +70,16 @@ class Step(google.protobuf.message.Message):
         """An answer."""
         KIND_TIMEOUT: Step._Kind.ValueType  # 1
         KIND_CRASH: Step._Kind.ValueType  # 2
+        KIND_ABANDON: Step._Kind.ValueType  # 3
+        """Not the seat's doing: the director has called the match off."""
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
     KIND_UNSPECIFIED: Step.Kind.ValueType  # 0
     """An answer."""
     KIND_TIMEOUT: Step.Kind.ValueType  # 1
     KIND_CRASH: Step.Kind.ValueType  # 2
+    KIND_ABANDON: Step.Kind.ValueType  # 3
+    """Not the seat's doing: the director has called the match off."""
 
     MATCH_ID_FIELD_NUMBER: builtins.int
     SEAT_FIELD_NUMBER: builtins.int

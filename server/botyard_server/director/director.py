@@ -90,8 +90,11 @@ class Director:
     async def serve(self, call: Call) -> bytes:
         if call.method in self._queries:
             kind, query = self._queries[call.method]
+            request = kind.FromString(call.request)
+            if call.method != "running" and (id := getattr(request, "tournament_id", "")):
+                await self._tournaments.read_ahead(id)
             async with self.ledger.turn():
-                answer: Message = await query(kind.FromString(call.request))
+                answer: Message = await query(request)
             return answer.SerializeToString()
         kind, change = self._changes[call.method]
         request = kind.FromString(call.request)

@@ -47,6 +47,7 @@ class Dispatcher:
         self._hosted: Counter[str] = Counter()
         self._cursors: dict[str, int] = {}
         self._unsent: list[str] = []
+        self._abandoned: list[str] = []
         self._recent: tuple[list[str], list[str]] = ([], [])
         self._sent_to: dict[str, str] = {}
         self._retried_at = self._retried_all_at = network.time.now()
@@ -93,6 +94,12 @@ class Dispatcher:
         self.announce(running.match, lane)
         self._unsent.append(setup.id)
 
+    def abandon_if_stranded(self, match_id: str) -> None:
+        """Launched bots are waited for without end, which would keep their opponents from all other play."""
+        seats = self.running[match_id].order.players
+        if any(player.startswith(kinds.LAUNCHED) and player not in self._sessions for player in seats):
+            self._abandoned.append(match_id)
+
     def announce(self, match: Match, lane: str = "") -> None:
         self._ledger.put(
             LISTINGS, match.id, Listing(lane=lane, match_json=to_json(match)).SerializeToString()
@@ -121,7 +128,8 @@ class Dispatcher:
     def hand_out(self) -> None:
         """Only after the orders are stored. Hosts ignore one that they have had."""
         peers, now = self._network.peers, self._network.time.now()
-        ids, self._unsent = self._unsent, []
+        abandoned, self._abandoned = self._abandoned, []
+        ids, self._unsent = self._unsent + abandoned, []
         self._recent[1].extend(ids)
         if now - self._retried_at > RETRY_S:
             self._retried_at = now
@@ -141,6 +149,7 @@ class Dispatcher:
             batches[running.order.lane].orders.append(running.order)
         for lane, batch in batches.items():
             batch.lane = lane
+            batch.abandoned.extend(abandoned)
             # Any node that is asked will take a lane that has no owner.
             taker = owners[lane] or next((node for node, beat in peers.alive.items() if beat.lane), "")
             self._network.calls.notify(taker, "orders", batch.SerializeToString())

@@ -88,6 +88,9 @@ class Scheduler:
                 self._tournaments.write(held, self._pairings.pop(tournament.id).result())
         while entry := tournament.timed_entry(now) or self._pair(tournament, now):
             self._tournaments.write(held, entry)
+        if tournament.status == "cancelled":
+            for match_id in tournament.running:
+                self._dispatcher.abandon_if_stranded(match_id)
         self._starts_left = STARTS_PER_TURN
         for heat in tournament.due():
             waiting.add(table := f"{tournament.id}/{heat.id}")

@@ -1,5 +1,6 @@
 """The tournaments that the director holds in memory: those going on, and a few that were lately read."""
 
+import asyncio
 import re
 import time
 import unicodedata
@@ -49,6 +50,8 @@ class Tournaments:
     def __init__(self, ledger: Ledger, directory: Directory) -> None:
         self.active: dict[str, Held] = {}
         self._ended: dict[str, Held] = {}
+        self._ahead: Held | None = None
+        self._reading = asyncio.Lock()
         self._ledger = ledger
         self._directory = directory
         self._store = directory.store
@@ -60,16 +63,29 @@ class Tournaments:
             except InputError as error:  # Its game is not installed here. The others go on.
                 log.error("tournament stopped", tournament=id, cause=str(error))
 
+    async def read_ahead(self, id: str) -> None:
+        """Call it before the turn that opens a tournament, so that reading a long log holds up no other."""
+        if id not in self.active and id not in self._ended:
+            async with self._reading:
+                ahead, self._ahead = self._ahead, None
+                self._ahead = None if id in self._ended else await self._read(id, ahead)
+
     async def open(self, id: str) -> Held:
         if held := self.active.get(id) or self._ended.get(id):
             return held
-        stored = await self._stored(id)
-        if stored is None:
+        ahead, self._ahead = self._ahead, None
+        self._shelve(held := await self._read(id, ahead))
+        return held
+
+    async def _read(self, id: str, begun: Held | None) -> Held:
+        if begun and begun.tournament.id == id:
+            held = begun
+        elif stored := await self._stored(id):
+            held = Held(Tournament(id, Settings.model_validate_json(stored.settings_json), stored.seed))
+        else:
             raise NotFound(f"There is no tournament {id[:80]!r}.")
-        held = Held(Tournament(id, Settings.model_validate_json(stored.settings_json), stored.seed))
-        async for _, data in self._store.read_all(DIRECTOR, tournament_log(id)):
+        async for _, data in self._store.read_all(DIRECTOR, tournament_log(id), held.position):
             held.apply(entry_from_json(data))
-        self._shelve(held)
         return held
 
     def write(self, held: Held, entry: Entry) -> None:

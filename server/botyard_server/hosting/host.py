@@ -129,6 +129,8 @@ class Host:
         orders = Orders.FromString(call.request)
         if lane := self._lanes.get(orders.lane):
             await lane.admit(list(orders.orders))
+            for match_id in orders.abandoned:
+                lane.abandon(match_id)
         else:
             self._wanted.add(orders.lane)  # The director will send them again.
         return b""

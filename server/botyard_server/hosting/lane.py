@@ -13,7 +13,7 @@ from botyard.v1.stored_pb2 import Order
 from botyard.v1.watch_pb2 import WatchMatchResponse
 from botyard_server import metrics
 from botyard_server.hosting.journal import RECORDS, Journal
-from botyard_server.hosting.table import TIMEOUT, Table
+from botyard_server.hosting.table import ABANDON, TIMEOUT, Table
 from botyard_server.relay.network import Network
 from botyard_server.relay.peers import DIRECTOR, OwnedLane
 from botyard_server.relay.relay import MOVED
@@ -76,6 +76,12 @@ class Lane:
                 match_id=table.id, seat=seat, kind=kind, text=text, elapsed_ms=elapsed_ms
             )
             self._change(table)
+
+    def abandon(self, match_id: str) -> None:
+        if (table := self.tables.get(match_id)) and table.asked:
+            seat = min(table.asked)
+            reason = "Its tournament was cancelled while the launcher was away."
+            self.report(table, self._network.node, seat, table.asked[seat], ABANDON, reason, 0)
 
     def reconnected(self, player: str) -> None:
         for table, seat in self._seats.get(player, {}).items():

@@ -15,7 +15,7 @@ from botyard.v1.stored_pb2 import Opened, Order, Step
 from botyard.v1.watch_pb2 import WatchMatchResponse
 
 log = structlog.get_logger()
-ANSWER, TIMEOUT, CRASH = Step.KIND_UNSPECIFIED, Step.KIND_TIMEOUT, Step.KIND_CRASH
+ANSWER, TIMEOUT, CRASH, ABANDON = Step.KIND_UNSPECIFIED, Step.KIND_TIMEOUT, Step.KIND_CRASH, Step.KIND_ABANDON
 
 
 @dataclass(slots=True)
@@ -61,6 +61,8 @@ class Table:
                 referee.answer(seat, text, elapsed_ms)
             elif kind == TIMEOUT:
                 referee.time_out(seat)
+            elif kind == ABANDON:
+                referee.abort(text)
             else:
                 referee.forfeit(seat, "crash", text)
             self._note_asked(referee)
