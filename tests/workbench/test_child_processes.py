@@ -150,6 +150,12 @@ def test_loading_is_bounded(child, monkeypatch):
         child("pass", top="time.sleep(300)").prepare()
 
 
+def test_a_script_without_a_main_guard_is_told_so(child):
+    top = "from botyard.bot.players import open_player; open_player(__file__, isolated=True)"
+    with pytest.raises(BotCrash, match="__main__"):
+        child("pass", top=top).prepare()
+
+
 def test_a_load_error_names_its_place(child):
     with pytest.raises(BotCrash, match=r"NameError.*\(mine.py:3\)"):
         child("pass", top="oops").prepare()

@@ -1,8 +1,8 @@
 """The protocol of `cmd:` bots: one JSON object on each line."""
 
 import json
-import math
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any
 
@@ -72,16 +72,28 @@ class JsonSession(Session):
             reply = self._request(decision.id, decision_lines(decision, is_first))
         except InputError as error:
             raise BotCrash(str(error)) from None
-        limit = patience(decision)
-        with suppress(TimeoutError):
-            return reply.result(min(limit or math.inf, HINT_SECONDS))
-        if limit is None:
+        if (limit := patience(decision)) is None:
+            return self._wait_without_clock(reply, decision)
+        try:
+            return reply.result(limit)
+        except TimeoutError:
+            raise BotTimeout(
+                f"It did not answer in time. {self._diagnosis()}", self.log.take_tail()
+            ) from None
+
+    def _wait_without_clock(self, reply: Future[str], decision: play_pb2.Decision) -> str:
+        """Silence may be thought, but silence after an attempt at an answer is a mistake."""
+        has_hinted = False
+        while True:
+            before = self._stray
+            with suppress(TimeoutError):
+                return reply.result(HINT_SECONDS)
             if self._looks_like_an_answer(decision):
-                raise BotCrash(self._diagnosis())
-            self.log.say(f"botyard: still waiting for an answer, with no clock. {self._diagnosis()}")
-        with suppress(TimeoutError):
-            return reply.result(limit and max(0, limit - HINT_SECONDS))
-        raise BotTimeout(f"It did not answer in time. {self._diagnosis()}", self.log.take_tail())
+                if self._stray is before:
+                    raise BotCrash(self._diagnosis())
+            elif not has_hinted:
+                has_hinted = True
+                self.log.say(f"botyard: still waiting for an answer, with no clock. {self._diagnosis()}")
 
     def tell(self, finish: play_pb2.Finish) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextvars import ContextVar
 from importlib import import_module, invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -13,6 +14,8 @@ from botyard.bot.bot import Bot
 from botyard.bot.files import read_code, read_text
 from botyard.bot.namespace import Namespace
 from botyard.bot.player import BotCrash
+
+is_loading = ContextVar("is_loading", default=False)
 
 
 class Target(NamedTuple):
@@ -28,7 +31,11 @@ def load_class(target: Target, namespace: Namespace) -> type[Bot]:
     """Raises BotCrash if there is not one such class, and whatever the bot's module raises."""
     namespace.enter()
     invalidate_caches()
-    module = _run_file(Path(target.file), namespace) if target.file else import_module(target.module)
+    before = is_loading.set(True)
+    try:
+        module = _run_file(Path(target.file), namespace) if target.file else import_module(target.module)
+    finally:
+        is_loading.reset(before)
     place = Path(target.file).name or target.module
     bots = {
         name: value

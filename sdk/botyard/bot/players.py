@@ -8,6 +8,7 @@ from botyard._errors import InputError
 from botyard.bot.bot import Bot
 from botyard.bot.driver import InProcess, games_of
 from botyard.bot.isolated import Isolated
+from botyard.bot.loading import is_loading
 from botyard.bot.log import Log
 from botyard.bot.player import Player
 from botyard.bot.process import python_command
@@ -30,6 +31,8 @@ def open_player(
     An `isolated` bot gets a process of its own, as a `cmd:` bot always does. `confine` wraps that process's
     command line each time it starts. Its output goes to `log`, by default standard error.
     """
+    if isolated and is_loading.get():  # Each copy would start the next, without end.
+        raise InputError('A bot cannot start bots as it loads. Put that under `if __name__ == "__main__":`.')
     source, output = locate(bot, base), Log(log)
     player: Player
     if source.command or isolated:
