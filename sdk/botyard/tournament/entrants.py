@@ -15,6 +15,7 @@ from botyard.tournament.settings import MAX_ENTRANTS
 from botyard.tournament.text import mistake_at, read_text
 
 _SEPARATORS = ",;\t|"
+_TOTALS = ("total", "totals", "grand total", "sum", "average")
 _HEADER_WITHIN = 50  # Lines
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 # What course sites and students put beside the bots.
@@ -64,6 +65,7 @@ def _from_sheet(path: Path) -> Iterator[Listed]:
     titles = next(rows)[1]
     headings = _headings(path, start + 1, titles)
     base = path.parent.absolute()
+    last_line = max(number for number, text in enumerate(lines, 1) if text.strip(f" {separator}"))
     for line, cells in rows:
         if not any(cells) or (cells == titles and len(titles) > 1):
             continue
@@ -78,6 +80,10 @@ def _from_sheet(path: Path) -> Iterator[Listed]:
         except InputError as error:
             raise mistake_at(path, line, error) from None
         run = values.pop("run", None) or None
+        if name_key(name).rstrip(":") in _TOTALS and not run and len(titles) > 1 and line == last_line:
+            raise mistake_at(
+                path, line, f"{name!r} looks like a row of totals. Delete it, or move a bot of that name up."
+            )
         columns = {heading: value for heading, value in values.items() if value or heading in titles}
         yield Listed(name=name, run=run, base=base, columns=columns, origin=f"{path}, line {line}")
 
@@ -94,7 +100,9 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
             separator = max(fitting, key=lambda each: fitting[each])
             # With a single column nothing separates, and a name may hold a bare comma.
             return index, separator if fitting[separator] > 1 else "\t"
-    first = next(((number, line) for number, line in enumerate(lines, 1) if line.strip()), (None, ""))
+    first = next(((number, line) for number, line in enumerate(lines, 1) if line.strip()), None)
+    if first is None:
+        raise mistake_at(path, None, "It is empty.")
     raise mistake_at(
         path, first[0], f"The list needs a header with a column 'name', but begins {first[1][:80]!r}."
     )

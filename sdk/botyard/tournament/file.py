@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from botyard._errors import InputError
 from botyard.tournament import toml_text
@@ -33,7 +33,7 @@ class _Keys(Rules):
     seed: Text | None = None
     sandbox: bool = False
     entrants: Text | None = None
-    bots: Annotated[list[_Bot], BeforeValidator(_or_just_names)] = []
+    bots: Annotated[list[_Bot], BeforeValidator(_or_just_names), Field(default_factory=list)]
 
 
 @dataclass(frozen=True, kw_only=True)

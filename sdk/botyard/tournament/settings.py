@@ -183,7 +183,7 @@ class Settings(Rules):
         least = max(2, game_type(self.game).min_players)
         field = len(self.entrants)
         if field < least and self.stages[0].format != "ladder":
-            raise Mistake(("entrants",), f"The tournament needs at least {least} bots, and has {field}.")
+            raise Mistake((), f"The tournament needs at least {least} bots, and has {field}.")
         for index, stage in enumerate(self.stages):
             is_last = index == len(self.stages) - 1
             if fault := _stage_fault(stage, self.table, field, least) or _link_fault(stage, is_last, least):

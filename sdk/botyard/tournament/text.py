@@ -1,6 +1,7 @@
 """Text files as editors and spreadsheets save them."""
 
 import codecs
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # Copied along with an example.
 _OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
 
@@ -41,7 +43,8 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise mistake_at(path, None, "It is not a text file.")
     text = text.lstrip("\ufeff").rstrip("\x1a")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return _FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
 def _decode(data: bytes) -> str:

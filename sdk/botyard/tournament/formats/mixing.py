@@ -1,7 +1,8 @@
 """Who has sat with whom, and a bounded search for tables at which few meet again. Bots are numbers here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 
 Table = list[int]
@@ -46,45 +47,54 @@ def cut(bots: Sequence[int], sizes: Iterable[int]) -> list[Table]:
     return [[next(source) for _ in range(size)] for size in sizes]
 
 
-def mix(tables: list[Table], history: History, reach: int, passes: int, wander: bool = False) -> None:
-    """Swaps bots between tables at most `reach` apart, nearest first, while that saves repeats.
+@dataclass(frozen=True)
+class Mixer:
+    """Swaps bots between tables, to save repeated meetings."""
 
-    With `wander`, the first pass also makes swaps that save nothing, to get out of a dead end.
-    """
-    for number in range(passes):
-        improved = False
-        for index, table in enumerate(tables):
-            near = None
-            for seat in range(len(table)):
-                if history.repeats(table[seat], table):
-                    near = near or _near(tables, index, reach)
-                    improved |= _swap(
-                        table, seat, near, history, least_gain=0 if wander and not number else 1
-                    )
-        if not improved:
-            return
+    tables: list[Table]
+    history: History
+    pinned: Container[int] = ()
 
+    def repeats(self) -> int:
+        return sum(self.history.repeats(bot, table) for table in self.tables for bot in table) // 2
 
-def _near(tables: list[Table], index: int, reach: int) -> list[Table]:
-    around = (index + sign * step for step in range(1, reach + 1) for sign in (1, -1))
-    return [tables[each] for each in around if 0 <= each < len(tables)]
+    def improve(self, reach: int, passes: int) -> None:
+        """Makes swaps that save something, between tables at most `reach` apart, nearest first."""
+        for _ in range(passes):
+            if not self._pass(reach, least_gain=1):
+                return
 
+    def wander(self, reach: int) -> None:
+        """Also makes swaps that save nothing, to get out of a dead end."""
+        self._pass(reach, least_gain=0)
 
-def _swap(table: Table, seat: int, near: list[Table], history: History, least_gain: int) -> bool:
-    """Makes the best swap for the bot in this seat, if any gains enough."""
-    bot, repeats, short = table[seat], history.repeats, history.short
-    met, here = history.met[bot], repeats(bot, table)
-    best: tuple[Table, int] | None = None
-    for other in near:
-        moved = here - repeats(bot, other)
-        for index, rival in enumerate(other):
-            # A short table may only pass to a bot that has had no more of them.
-            if (len(other) - len(table)) * (short[rival] - short[bot]) > 0:
-                continue
-            gain = moved + 2 * met.get(rival, 0) + repeats(rival, other)
-            if gain >= least_gain and (gain := gain - repeats(rival, table)) >= least_gain:
-                best, least_gain = (other, index), gain + 1
-    if best:
-        other, index = best
-        table[seat], other[index] = other[index], bot
-    return best is not None
+    def _pass(self, reach: int, least_gain: int) -> bool:
+        swapped = False
+        for index, table in enumerate(self.tables):
+            for seat, bot in enumerate(table):
+                if bot not in self.pinned and self.history.repeats(bot, table):
+                    swapped |= self._swap(table, seat, self._near(index, reach), least_gain)
+        return swapped
+
+    def _near(self, index: int, reach: int) -> list[Table]:
+        around = (index + sign * step for step in range(1, reach + 1) for sign in (1, -1))
+        return [self.tables[each] for each in around if 0 <= each < len(self.tables)]
+
+    def _swap(self, table: Table, seat: int, near: list[Table], least_gain: int) -> bool:
+        """Makes the best swap for the bot in this seat, if any gains enough."""
+        bot, repeats, short = table[seat], self.history.repeats, self.history.short
+        met, here = self.history.met[bot], repeats(bot, table)
+        best: tuple[Table, int] | None = None
+        for other in near:
+            moved = here - repeats(bot, other)
+            for index, rival in enumerate(other):
+                # A short table may only pass to a bot that has had no more of them.
+                if rival in self.pinned or (len(other) - len(table)) * (short[rival] - short[bot]) > 0:
+                    continue
+                gain = moved + 2 * met.get(rival, 0) + repeats(rival, other)
+                if gain >= least_gain and (gain := gain - repeats(rival, table)) >= least_gain:
+                    best, least_gain = (other, index), gain + 1
+        if best:
+            other, index = best
+            table[seat], other[index] = other[index], bot
+        return best is not None

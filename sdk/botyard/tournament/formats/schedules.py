@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from random import Random
 
-from botyard.tournament.formats.mixing import History, Table, cut, mix
+from botyard.tournament.formats.covering import Covering
+from botyard.tournament.formats.mixing import History, Mixer, Table, cut
 from botyard.tournament.tables import Tables
 
 Round = list[Table]
@@ -12,6 +14,8 @@ Round = list[Table]
 # Up to this size a group's whole schedule is searched, and lasts until everyone has met.
 SMALL_GROUP = 64
 _SWEEPS = 3
+_STEPS = 100
+_STEPS_PER_BOT = 10
 _REACH = 8
 _GF4_PRODUCTS = ((0, 0, 0, 0), (0, 1, 2, 3), (0, 2, 3, 1), (0, 3, 1, 2))
 
@@ -31,11 +35,15 @@ def schedule(field: int, tables: Tables, rounds: range, length: int, past: Seque
     if tables.size == 2:
         return [berger(field, round) for round in rounds]
     history = History(tables.size, past)
-    if _has_cycle(field, tables) and (_is_plane(field, tables) or length == default_rounds(field, tables)):
-        cycle = _cycle(field, tables)
+    cycle = _cycle(field, tables) if _has_cycle(field, tables) else []
+    if _is_plane(field, tables):
         found = [cycle[round % len(cycle)] for round in rounds]
     else:
-        found = _search(field, tables, rounds, history)
+        # A schedule that is cut short does better to avoid repeats than to begin a full cycle.
+        found = cycle[rounds.start : rounds.stop] if length >= len(cycle) else []
+        for table in chain.from_iterable(found):
+            history.add(table)
+        found += _search(field, tables, rounds[len(found) :], history)
     return [[history.seat(table) for table in round] for round in found]
 
 
@@ -62,13 +70,14 @@ def _cycle(field: int, tables: Tables) -> list[Round]:
     """Rounds in which everyone meets, as few as the search finds."""
     if _is_plane(field, tables):
         return _plane(tables.size)
-    history, rng = History(tables.size), Random(0)
-    rounds = _search(field, tables, range(fewest_rounds(field, tables)), history)
-    while missing := [(a, b) for a in range(field) for b in range(a) if not history.met[a].get(b)]:
-        rounds.append(_catch_up(missing, field, tables, history))
-        if len(rounds) < 2 * fewest_rounds(field, tables):  # Past that, leave it be, so that this must end.
-            _sweep(rounds, history, rng)
-    return rounds
+    rng, fewest = Random(0), fewest_rounds(field, tables)
+    covering = Covering(field, rng)
+    while covering.unmet:
+        history = History(tables.size, chain.from_iterable(covering.rounds))
+        covering.add(_new_round(field, tables, history, rng))
+        if len(covering.rounds) >= fewest:
+            covering.search(_STEPS + _STEPS_PER_BOT * field)
+    return covering.rounds
 
 
 def _plane(order: int) -> list[Round]:
@@ -83,45 +92,31 @@ def _plane(order: int) -> list[Round]:
 
 
 def _search(field: int, tables: Tables, rounds: range, history: History) -> list[Round]:
-    rng, sizes = Random(rounds.start), tables.sizes(field)
-    found = []
-    for _ in rounds:
-        bots = rng.sample(range(field), field)
-        # Byes and short tables come last, and go to those who have had the fewest.
-        bots.sort(key=lambda bot: -history.byes[bot])
-        playing = sorted(bots[: sum(sizes)], key=lambda bot: -history.short[bot])
-        found.append(cut(playing, sizes) + [[bot] for bot in bots[sum(sizes) :]])
-        _place(found[-1], history, rng)
-    for _ in range(_SWEEPS if field <= SMALL_GROUP else 0):
-        _sweep(found, history, rng)
-    return found
-
-
-def _catch_up(missing: list[tuple[int, int]], field: int, tables: Tables, history: History) -> Round:
-    """A round that starts from pairs who have not met."""
-    sizes = tables.sizes(field)
-    bots: dict[int, None] = {}
-    for pair in missing:
-        if not bots.keys() & pair:
-            bots |= dict.fromkeys(pair)
-    bots |= dict.fromkeys(range(field))
-    round = cut(list(bots), sizes + [1] * (field - sum(sizes)))
-    for table in round:
-        history.add(table)
-    return round
-
-
-def _sweep(rounds: list[Round], history: History, rng: Random) -> None:
-    """Improves each round in the light of all the others."""
-    for round in rounds:
+    rng = Random(rounds.start)
+    found = [_new_round(field, tables, history, rng) for _ in rounds]
+    # Each round is then improved in the light of all the others.
+    for round in found * (_SWEEPS if field <= SMALL_GROUP else 0):
         for table in round:
             history.add(table, -1)
         _place(round, history, rng)
+    return found
+
+
+def _new_round(field: int, tables: Tables, history: History, rng: Random) -> Round:
+    sizes = tables.sizes(field)
+    # Byes and short tables come last, and go to those who have had the fewest.
+    bots = sorted(rng.sample(range(field), field), key=lambda bot: -history.byes[bot])
+    playing = sorted(bots[: sum(sizes)], key=lambda bot: -history.short[bot])
+    round = cut(playing, sizes) + [[bot] for bot in bots[sum(sizes) :]]
+    _place(round, history, rng)
+    return round
 
 
 def _place(round: Round, history: History, rng: Random) -> None:
     playing = [table for table in round if len(table) > 1]
     rng.shuffle(playing)
-    mix(playing, history, _REACH, passes=2, wander=True)
+    mixer = Mixer(playing, history)
+    mixer.wander(_REACH)
+    mixer.improve(_REACH, passes=1)
     for table in round:
         history.add(table)

@@ -7,7 +7,7 @@ from typing import Any
 
 from botyard.tournament.entries import Pairing
 from botyard.tournament.formats.matching import pair_up
-from botyard.tournament.formats.mixing import History, Table, cut, mix
+from botyard.tournament.formats.mixing import History, Mixer, Table, cut
 from botyard.tournament.heat_stage import HeatStage
 from botyard.tournament.settings import StageSettings
 from botyard.tournament.stage import Key, Outline, Search
@@ -16,6 +16,7 @@ from botyard.tournament.tables import Tables, snake
 _BIG_FIELD = 32
 _REACH = 6
 _PASSES = 8
+_RETRIES = 4
 
 
 def pair_round(points: Mapping[str, float], past: list[list[str]], tables: Tables) -> list[list[str]]:
@@ -29,7 +30,11 @@ def pair_round(points: Mapping[str, float], past: list[list[str]], tables: Table
         sizes = tables.sizes(len(ranked))
         playing, byes = _pick(ranked, len(ranked) - sum(sizes), history.byes)
         # With no results yet, the strong are spread out and not set against each other.
-        seated = _by_standing(playing, sizes, history) if past else snake(playing, len(sizes))
+        seated = (
+            _by_standing(playing, sizes, history, _leaders(points, history))
+            if past
+            else snake(playing, len(sizes))
+        )
         seated += [[bot] for bot in byes]
     names = list(numbers)
     return [
@@ -43,15 +48,31 @@ def _pick(ranked: list[int], count: int, had: Mapping[int, int]) -> tuple[list[i
     return [bot for bot in ranked if bot not in picked], sorted(picked)
 
 
-def _by_standing(ranked: list[int], sizes: list[int], history: History) -> list[Table]:
+def _leaders(points: Mapping[str, float], history: History) -> set[int]:
+    """Those on top who have not met. They stay together, or two bots could both end unbeaten."""
+    most = max(points.values())
+    top = {bot for bot, own in enumerate(points.values()) if own == most}
+    return {bot for bot in top if top.isdisjoint(history.met[bot])}
+
+
+def _by_standing(ranked: list[int], sizes: list[int], history: History, leaders: set[int]) -> list[Table]:
     large = [size for size in sizes if size == sizes[0]]
     small = sizes[len(large) :]
     at_large, at_small = _pick(ranked, sum(small), history.short)
     tables = sorted(cut(at_large, large) + cut(at_small, small), key=lambda table: sum(table) / len(table))
     # Swaps with the next table come first, since they keep the standings closest.
+    mixer = Mixer(tables, history, leaders)
     for reach in (1, _REACH):
-        mix(tables, history, reach, _PASSES)
-    return sorted(map(sorted, tables))
+        mixer.improve(reach, _PASSES)
+    best, fewest = sorted(map(sorted, tables)), mixer.repeats()
+    for _ in range(_RETRIES):
+        if not fewest:
+            break
+        mixer.wander(_REACH)
+        mixer.improve(_REACH, 1)
+        if (repeats := mixer.repeats()) < fewest:
+            best, fewest = sorted(map(sorted, tables)), repeats
+    return best
 
 
 def _heats(

@@ -64,7 +64,8 @@ def _draw(band: list[list[Heat]], boxes: Boxes) -> Iterator[Text]:
     middles: dict[str, int] = {}
     strips: list[tuple[dict[int, str], dict[int, Text]]] = []
     for round in band:
-        before, middles, lines, top = middles, {}, {}, 0
+        before, middles, top = middles, {}, 0
+        lines: dict[int, Text] = {}
         for heat in round:
             box = boxes.draw(heat)
             if sources := [before[each] for each in feeders(heat) if each in before]:

@@ -1,0 +1,100 @@
+"""Pairing a Swiss round, recording a result and reading standings: python -m benchmarks.pairing"""
+
+from collections.abc import Callable
+from random import Random
+from statistics import mean
+from time import process_time
+from typing import TypeVar
+
+from botyard.games import rank
+from botyard.match.summary import Match, shared_fields
+from botyard.tournament.entries import Result, Started
+from botyard.tournament.places import Fixture
+from botyard.tournament.settings import Settings
+from botyard.tournament.tournament import Tournament
+
+T = TypeVar("T")
+
+FIELD = 1000
+ROUNDS = 10
+PAGE = 50
+
+
+def timed(action: Callable[[], T], seconds: list[float]) -> T:
+    start = process_time()
+    value = action()
+    seconds.append(process_time() - start)
+    return value
+
+
+class Run:
+    """A tournament with made-up results that loosely follow the seeds, and the CPU time of each step."""
+
+    def __init__(self, field: int, table: int, **stage: object) -> None:
+        self.bots = [str(seed) for seed in range(field)]
+        data = {"game": "libertalia", "table": table, "entrants": self.bots, "stages": [stage]}
+        self.tournament = Tournament("cup", Settings.from_data(data), "seed")
+        self.tournament.apply(Started(at=0))
+        self.rng = Random(0)
+        self.pairing: list[float] = []
+        self.recording: list[float] = []
+        self.reading: list[float] = []
+
+    def play(self, read_every: int = 0) -> "Run":
+        tournament = self.tournament
+        while tournament.status != "finished":
+            while job := tournament.pairing_job(0):
+                tournament.apply(timed(job, self.pairing))
+            for heat in tournament.due():
+                for fixture in heat.fixtures:
+                    tournament.apply(fixture.scheduled(0))
+                    self._finish(fixture, read_every)
+            if entry := tournament.ladder_match(dict.fromkeys(self.bots, "v1"), [], 0):
+                tournament.apply(entry)
+                self._finish(tournament.running[entry.id], read_every)
+        return self
+
+    def _finish(self, fixture: Fixture, read_every: int) -> None:
+        scores: list[int | float] = [
+            round(self.rng.gauss(-20 * int(b) / len(self.bots), 10)) for b in fixture.bots
+        ]
+        known = shared_fields(fixture, Match)
+        match = Match(
+            **known, status="finished", scores=scores, ranks=rank(scores), forfeits=[None] * len(scores)
+        )
+        timed(lambda: self.tournament.apply(Result(at=0, match=match)), self.recording)
+        if read_every and len(self.recording) % read_every == 0:
+            timed(lambda: self.tournament.standings(0, PAGE), self.reading)
+
+
+def early_and_late(seconds: list[float]) -> str:
+    """The second tenth against the last: in the first, many bots have no result to be sorted by."""
+    tenth = len(seconds) // 10
+    early, late = mean(seconds[tenth : 2 * tenth]), mean(seconds[-tenth:])
+    return f"{early * 1e6:,.0f} µs | {late * 1e6:,.0f} µs | {late / early:.2f}"
+
+
+def main() -> None:
+    Run(8, 2, format="swiss", rounds=7).play()  # Loads networkx.
+    print(f"The slowest of {ROUNDS} Swiss rounds, in CPU time.\n")
+    print(
+        f"| Table | {FIELD:,} bots (target: under 2 s) | {10 * FIELD:,} bots | Ratio (target: at most 15) |"
+    )
+    print("|---|---|---|---|")
+    for table in range(2, 7):
+        runs = (Run(field, table, format="swiss", rounds=ROUNDS, matches=1) for field in (FIELD, 10 * FIELD))
+        small, large = (max(run.play().pairing) for run in runs)
+        print(f"| {table} | {small:.3f} s | {large:.3f} s | {large / small:.1f} |", flush=True)
+    print("\n| Tournament | Step | Early | Late | Ratio (target: about 1) |\n|---|---|---|---|---|")
+    for name, run in {
+        "Swiss, 1,000 bots in fours, 20 rounds": Run(FIELD, 4, format="swiss", rounds=20),
+        "Round robin, 200 bots in twos": Run(200, 2, format="round_robin"),
+        "Ladder, 100 bots in fours": Run(100, 4, format="ladder", until=10_000),
+    }.items():
+        run.play(read_every=40)
+        print(f"| {name} | record a result | {early_and_late(run.recording)} |")
+        print(f"| {name} | read {PAGE} rows after new results | {early_and_late(run.reading)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
