@@ -1,27 +1,78 @@
 """The `botyard` command."""
 
+import os
 import sys
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
 from botyard import BotyardError, InputError
-from botyard.cli import authors
+from botyard.cli import authors, online, replay
+from botyard.cli.output import say
+from botyard_server.cli import bots, options, rulings, tournament
+from botyard_server.cli.demo import demo
 from botyard_server.cli.serve import serve
 
-app = typer.Typer(
-    help="Competitions between programs that play board games.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+INTERRUPTED = 130
+
+app = options.group("Competitions between programs that play board games.")
+app.command()(demo)
 authors.mount(app)
+online.mount(app)
 app.command()(serve)
+app.add_typer(replay.app, name="replay")
+app.add_typer(bots.app, name="bots")
+rulings.mount(tournament.app)
+app.add_typer(tournament.app, name="tournament")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        from botyard.games._build import is_compiled
+
+        print(f"botyard {version('botyard')} ({'compiled' if is_compiled() else 'plain'})")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its errors reach the user as ours.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
         app()
     except BotyardError as error:
-        print(f"botyard: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except OSError as error:
+        place = error.filename2 or error.filename
+        _fail(f"{place}: {error.strerror}." if place else f"{error.strerror or error}.", 2 if place else 1)
+    finally:
+        _drop_unwritable_output()
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        say(f"botyard: {message}")
+    sys.exit(status)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would otherwise try again as it exits, and complain."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

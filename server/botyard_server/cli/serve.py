@@ -1,12 +1,12 @@
 """The `serve` command."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from botyard import InputError
 from botyard.cli.common import DEFAULT_SERVER
+from botyard_server.cli import options
 
 
 def serve(
@@ -20,11 +20,9 @@ def serve(
         str | None,
         typer.Option(envvar="BOTYARD_INVITE", metavar="CODE", help="Let people register with this code."),
     ] = None,
-    tls_cert: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The certificate chain, as PEM.")
-    ] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key, as PEM.")] = None,
-    insecure: Annotated[bool, typer.Option("--insecure", help="Listen beyond loopback without TLS.")] = False,
+    tls_cert: options.TlsCert = None,
+    tls_key: options.TlsKey = None,
+    insecure: options.Insecure = False,
     metrics: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics.")
     ] = None,
@@ -35,22 +33,38 @@ def serve(
         float,
         typer.Option(min=0, max=60, metavar="SECONDS", help="Taken off each decision, for the network."),
     ] = 0.05,
+    house: Annotated[
+        bool, typer.Option("--house", help="Run built-in bots, to fill tables and for practice.")
+    ] = False,
+    site: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="The site's address. By default 127.0.0.1:7701.")
+    ] = None,
     no_site: Annotated[bool, typer.Option("--no-site", help="Run no site.")] = False,
+    seats: Annotated[
+        bool, typer.Option("--seats", help="Let the site's visitors play the house. Implies --house.")
+    ] = False,
 ) -> None:
     """Run a server. Start it again on the same store, and it goes on where it was."""
-    from botyard_server import local
-    from botyard_server.gateway.listener import Tls
+    from botyard.client.address import Address
+    from botyard_server.local import serving
     from botyard_server.node import NodeSettings
 
-    if (tls_cert is None) != (tls_key is None):
-        raise InputError("TLS needs both --tls-cert and --tls-key.")
+    if no_site and (site or seats):
+        raise InputError("With --no-site, --site and --seats have no use.")
     settings = NodeSettings(
         store,
         listen,
-        tls=Tls(tls_cert, tls_key) if tls_cert and tls_key else None,
+        tls=options.read_tls(tls_cert, tls_key),
         insecure=insecure,
         invite=(invite or "").strip() or None,
         allowance_s=allowance,
         max_matches=max_matches,
     )
-    local.serve(settings, metrics)
+    extras = serving.Extras(
+        metrics=metrics,
+        house=house or seats,
+        site=not no_site,
+        site_address=site and Address.parse(site).target,
+        seats=seats,
+    )
+    serving.serve(settings, extras)

@@ -1,0 +1,69 @@
+"""Sentences and progress for the commands that talk to a server. It is quick to import."""
+
+import sys
+from collections.abc import Sequence
+from typing import Self
+
+
+def tell(text: str) -> None:
+    """A result, on standard output."""
+    print(_tame(text))
+
+
+def say(text: str) -> None:
+    """A remark on the side, on standard error."""
+    print(_tame(text), file=sys.stderr, flush=True)
+
+
+def count(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def some(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _tame(text: str) -> str:
+    """Bots and servers have a hand in these lines, and must not steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\u200c\u200d" else " " for c in text)
+
+
+class Bar:
+    """A progress bar on a terminal. Elsewhere, one that `narrates` says each new description."""
+
+    def __init__(self, description: str, narrates: bool = False) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self._description = description
+        self._narrates = narrates and not sys.stderr.isatty()
+        self._progress = progress.Progress(
+            progress.BarColumn(bar_width=20),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+        )
+        self._task = self._progress.add_task(description, total=None)
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if sys.stderr.isatty():
+            self._progress.stop()
+
+    def update(self, done: int, total: int | None) -> None:
+        self._progress.update(self._task, completed=done, total=total)
+
+    def describe(self, description: str) -> None:
+        if self._narrates and description != self._description:
+            say(description)
+        self._description = description
+        self._progress.update(self._task, description=_tame(description))

@@ -1,0 +1,53 @@
+"""The `demo` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from botyard.cli.authors import Seed
+from botyard.cli.common import Json
+from botyard_server.cli import options
+
+THINKERS = ("Avocet", "Bittern", "Curlew", "Dunlin", "Eider", "Fulmar", "Gannet", "Heron")
+GUESSERS = ("Ibis", "Jackdaw", "Kestrel", "Lapwing", "Merlin", "Nightjar", "Osprey", "Puffin")
+
+
+def demo(
+    game: Annotated[str, typer.Option(help="A game that `botyard games` lists.")] = "libertalia",
+    site: Annotated[
+        bool, typer.Option("--site", help="Show it on a site, where you can play too, until Ctrl-C.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep the results.")] = None,
+    seed: Seed = None,
+    jobs: options.Jobs = None,
+    json: Json = False,
+) -> None:
+    """Play a knockout between 16 built-in bots, each in a process of its own."""
+    from tempfile import TemporaryDirectory
+
+    from botyard import load_game
+    from botyard.tournament.file import TournamentFile
+    from botyard_server.cli.running import Request, run
+    from botyard_server.local.venue import Venue
+
+    load_game(game)
+    bots = dict.fromkeys(THINKERS, "greedy") | dict.fromkeys(GUESSERS, "random")
+    keys: dict[str, Any] = {
+        "name": "Demo Cup",
+        "game": game,
+        "seed": seed,
+        "bots": [{"name": f"{name} ({bot})", "run": bot} for name, bot in bots.items()],
+    }
+    with TemporaryDirectory(prefix="botyard-demo-") as scratch:
+        request = Request(
+            file=TournamentFile.from_data(keys),
+            out=out or Path(scratch),
+            keeps=out is not None,
+            venue=Venue(),
+            jobs=jobs,
+            site=site,
+            seats=site,
+            json=json,
+        )
+        run(request)

@@ -1,0 +1,123 @@
+"""The commands that steer a tournament, on a server or in the folder of a run."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from botyard import InputError
+from botyard.cli.common import Token
+from botyard.cli.output import tell
+from botyard_server.cli.options import Folder, Server
+from botyard_server.cli.tournament import Which
+
+if TYPE_CHECKING:
+    from botyard import Client
+
+Reason = Annotated[str, typer.Option(help="One line for the public log.")]
+WhichAndBot = Annotated[list[str], typer.Argument(metavar="[TOURNAMENT] BOT")]
+
+
+def _control(done: str, act: Callable[["Client", str, str], None]) -> Callable[..., None]:
+    def command(
+        tournament: Which = None,
+        reason: Reason = "",
+        out: Folder = None,
+        server: Server = None,
+        token: Token = None,
+    ) -> None:
+        from botyard_server.cli.target import steering
+
+        with steering(tournament, out, server, token) as target:
+            act(target.client, target.id, reason)
+            tell(done.format(target.id))
+
+    return command
+
+
+def _plain(done: str, act: Callable[["Client", str], None]) -> Callable[..., None]:
+    def command(
+        tournament: Which = None, out: Folder = None, server: Server = None, token: Token = None
+    ) -> None:
+        _control(done, lambda client, id, _: act(client, id))(tournament, "", out, server, token)
+
+    return command
+
+
+def add(
+    words: WhichAndBot, reason: Reason, out: Folder = None, server: Server = None, token: Token = None
+) -> None:
+    """Let a latecomer into a Swiss or a ladder. It gets a token if it has none."""
+    from botyard.tournament.names import name_key
+    from botyard_server.cli.target import steering
+
+    tournament, bot = _split(words, "BOT")
+    with steering(tournament, out, server, token) as target:
+        client = target.client
+        client.add_entrant(target.id, bot, reason)
+        tell(f"{bot} is in {target.id}.")
+        if name_key(bot) not in {name_key(each.name) for each in client.bots()}:
+            tell(f"Its token, which cannot be shown again: {client.add_bot(bot)}")
+
+
+def withdraw(
+    words: WhichAndBot,
+    reason: Reason,
+    disqualify: Annotated[
+        bool, typer.Option("--disqualify", help="Rank it last, and its tables without it.")
+    ] = False,
+    out: Folder = None,
+    server: Server = None,
+    token: Token = None,
+) -> None:
+    """Take a bot out. Its results stay, unless it is disqualified."""
+    from botyard_server.cli.target import steering
+
+    tournament, bot = _split(words, "BOT")
+    with steering(tournament, out, server, token) as target:
+        target.client.withdraw(target.id, bot, reason, disqualify=disqualify)
+        tell(f"{bot} is {'disqualified' if disqualify else 'withdrawn'} from {target.id}.")
+
+
+def rerun(
+    words: Annotated[list[str], typer.Argument(metavar="[TOURNAMENT] HEAT", help="A heat, such as s1r2h3.")],
+    reason: Reason,
+    out: Folder = None,
+    server: Server = None,
+    token: Token = None,
+) -> None:
+    """Play a heat again on fresh deals. Its old matches stay, as void."""
+    from botyard_server.cli.target import steering
+
+    tournament, heat = _split(words, "HEAT")
+    with steering(tournament, out, server, token) as target:
+        target.client.rerun(target.id, heat, reason)
+        tell(f"Heat {heat} of {target.id} will be played again.")
+
+
+def _split(words: list[str], what: str) -> tuple[str | None, str]:
+    if len(words) > 2:
+        raise InputError(
+            f"Give [TOURNAMENT] {what}, not {len(words)} words. Put a name with spaces in quotes."
+        )
+    return words[0] if len(words) == 2 else None, words[-1]
+
+
+def mount(app: typer.Typer) -> None:
+    app.command("start", help="Start a tournament that is waiting.")(
+        _plain("{} has started.", lambda client, id: client.start(id))
+    )
+    app.command("pause", help="Begin no more matches. Running ones go on.")(
+        _control("{} is paused.", lambda client, id, reason: client.pause(id, reason))
+    )
+    app.command("resume", help="Go on after a pause.")(
+        _plain("{} is resumed.", lambda client, id: client.resume(id))
+    )
+    app.command("cancel", help="End a tournament for good, with the results so far.")(
+        _control("{} is cancelled.", lambda client, id, reason: client.cancel(id, reason))
+    )
+    app.command("close", help="End a ladder, once its running matches have ended.")(
+        _control("The ladder of {} is closed.", lambda client, id, reason: client.close_ladder(id, reason))
+    )
+    for command in (add, withdraw, rerun):
+        app.command()(command)

@@ -1,0 +1,153 @@
+"""`tournament run` and `demo`, as the organiser sees them."""
+
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from botyard import Client, Match, Unavailable
+from botyard.arena.pool import cores
+from botyard.cli.common import print_json
+from botyard.cli.output import Bar, count, say, some, tell
+from botyard.client.address import Address
+from botyard.client.reports import TournamentStatus
+from botyard.tournament.file import TournamentFile
+from botyard_server.cli import screen
+from botyard_server.cli.options import MEMORY_MIB
+from botyard_server.cli.planning import failures, try_out
+from botyard_server.cli.target import has_ended
+from botyard_server.local.folder import RunFolder
+from botyard_server.local.run import Run
+from botyard_server.local.site import site_of
+from botyard_server.local.venue import Access, Venue
+
+POLL_S = 0.2
+# A status lists every entrant, so a large field is asked less often.
+POLL_S_PER_BOT = 0.001
+FAREWELL_S = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    file: TournamentFile
+    source: Path | None = None
+    out: Path
+    keeps: bool = True  # Whether the folder lasts, and so is worth a mention.
+    venue: Venue
+    id: str | None = None
+    jobs: int | None
+    memory_mib: int = MEMORY_MIB
+    site: bool
+    seats: bool = False
+    json: bool
+
+
+def run(request: Request) -> None:
+    screen.stop_on_sigterm()
+    folder = RunFolder(request.out)
+    try:
+        with Run.open(request.file, folder, request.venue) as run, ExitStack() as stack:
+            if _had_ended(run, request):
+                url = _open_site(run, run.open_venue(), request, stack) if request.site else None
+            else:
+                url = _play(run, request, stack)
+            if url:
+                say(f"The site stays up at {url} until Ctrl-C.")
+                with suppress(KeyboardInterrupt):
+                    while True:
+                        run.background.check()
+                        time.sleep(POLL_S)
+    except KeyboardInterrupt:
+        if request.keeps and folder.is_begun:
+            say("Stopped. Nothing is lost: the same command goes on from here.")
+        raise
+
+
+def _had_ended(run: Run, request: Request) -> bool:
+    if run.notes is None:
+        return False
+    with run.look_back(run.notes) as client:
+        status = client.tournament(run.notes.id)
+        if not has_ended(status):
+            say(f"Going on with {status.name}, after {count(status.played, 'match')}.")
+            return False
+        say(f"{status.name} {'has already finished' if status.status == 'finished' else 'was cancelled'}.")
+        _report(client, status, request)
+        return True
+
+
+def _play(run: Run, request: Request, stack: ExitStack) -> str | None:
+    """Returns the site's address."""
+    jobs = request.jobs or cores()
+    if run.venue.server:  # A wrong address should not have to wait for the bots to load.
+        with Client(run.venue.server) as client:
+            client.server()
+    lineup = run.line_up(request.source, request.memory_mib)
+    if failed := try_out(lineup, request.file, jobs):
+        say(failures(failed, len(lineup.bots)))
+    access = run.open_venue()
+    enrolled = run.enrol(access)
+    id = run.begin(access, request.id)
+    if request.keeps:
+        _announce(run, access, id, [each.name for each in enrolled])
+    url = _open_site(run, access, request, stack) if request.site else None
+    run.launch(access, lineup, id, jobs)
+    status = _follow(run, access.client, id)
+    run.pool.wait_until_idle(FAREWELL_S)
+    _report(access.client, status, request)
+    return url
+
+
+def _open_site(run: Run, access: Access, request: Request, stack: ExitStack) -> str:
+    if request.seats:
+        run.open_house(access)
+    url = stack.enter_context(site_of(access.address, None, request.seats))
+    say(f"Watch it at {url}")
+    return url
+
+
+def _announce(run: Run, access: Access, id: str, enrolled: list[str]) -> None:
+    status, file = access.client.tournament(id), run.file
+    if run.notes is None:
+        say(screen.headline(status).plain)
+        say(f"The hash of its seed, to publish for the audit: {status.seed_hash}")
+    if enrolled:
+        say(f"The tokens of {some(enrolled)} are in {run.folder.tokens}, which only you can read.")
+    if file.settings.is_open or not all(each.run for each in file.entrants):
+        say(f"Bots connect with: botyard connect BOT --server {access.public} --token TOKEN")
+        if not run.venue.server and Address.parse(access.public).is_loopback:
+            say("Only this machine can reach that address. --listen gives it another.")
+    if status.status == "waiting" and file.settings.start == "manual":
+        say(f"Start it from another terminal with: botyard tournament start --out {run.folder.path}")
+
+
+def _follow(run: Run, client: Client, id: str) -> TournamentStatus:
+    with Bar("", narrates=True) as bar:
+        while True:
+            run.background.check()
+            try:
+                status = client.tournament(id)
+            except Unavailable as error:
+                bar.describe(f"{error} Trying again.")
+            else:
+                if has_ended(status):
+                    return status
+                missing = f"; not connected: {some(status.missing, 3)}" if status.missing else ""
+                bar.describe(screen.phase(status) + missing)
+                bar.update(status.played, status.planned)
+            time.sleep(POLL_S + POLL_S_PER_BOT * len(run.file.entrants))
+
+
+def _report(client: Client, status: TournamentStatus, request: Request) -> None:
+    results = client.export(status.id, request.out, columns=request.file.columns)
+    if request.json:
+        print_json(results)
+        return
+    screen.draw(screen.overview(client, status))
+    if mishaps := screen.mishaps(Match(**match) for match in results["matches"]):
+        tell("\n".join(["", *mishaps]))
+        if request.keeps:
+            tell(f"For more: botyard tournament status --out {request.out} --bot NAME")
+    tell(f"\n{screen.state(status)}")
+    if request.keeps:
+        tell(f"The standings, the records and the bots' logs are in {request.out}")

@@ -1,0 +1,93 @@
+"""`tournament status`."""
+
+import time
+from contextlib import nullcontext
+
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from botyard import Match, NotFound, Unavailable
+from botyard._errors import nearest
+from botyard.cli.common import print_json
+from botyard.cli.local import print_table
+from botyard.cli.output import count, say, tell
+from botyard.match.documents import to_data
+from botyard.tournament.documents import Row
+from botyard.tournament.names import name_key
+from botyard_server.cli import screen
+from botyard_server.cli.target import Target, has_ended
+from botyard_server.launcher.lineup import log_path
+
+POLL_S = 0.5
+MATCHES_SHOWN = 50
+
+
+def show(target: Target, as_json: bool) -> None:
+    client, status = target.client, target.client.tournament(target.id)
+    if as_json:
+        print_json(to_data(status) | {"standings": [to_data(row) for row in client.standings(target.id)]})
+        return
+    screen.draw(screen.headline(status), screen.overview(client, status))
+    tell(screen.state(status, with_missing=not target.at_rest))
+    if target.at_rest and not has_ended(status):
+        tell("Its run has stopped. The same `botyard tournament run` goes on from here.")
+
+
+def watch(target: Target, as_json: bool) -> None:
+    """Returns once it has ended, or its run has stopped."""
+    console = screen.console()
+    is_live, said = console.is_terminal and not as_json, ""
+    with Live(console=console, auto_refresh=False, transient=True) if is_live else nullcontext() as live:
+        while not target.at_rest:
+            try:
+                if has_ended(status := target.client.tournament(target.id)):
+                    return
+                text = screen.state(status)
+                if live:
+                    table = screen.standings(target.client, status, max(1, console.height - 10))
+                    live.update(Group(screen.headline(status), Text(text), table), refresh=True)
+            except Unavailable as error:
+                if target.folder:
+                    return
+                text = f"{error} Trying again."
+                if live:
+                    live.update(Text(text), refresh=True)
+            if text != said and not live:
+                say(said := text)
+            time.sleep(POLL_S)
+
+
+def show_bot(target: Target, bot: str, as_json: bool) -> None:
+    row = _row(target, bot)
+    matches = target.client.matches(tournament=target.id, bot=row.bot)[::-1]
+    if as_json:
+        print_json({"standing": to_data(row), "matches": [to_data(match) for match in matches]})
+        return
+    remark = "" if row.status == "active" else f", {row.status}"
+    tell(f"{row.bot}: rank {row.rank} in {target.id}, after {count(len(matches), 'match')}{remark}.")
+    if row.benched:
+        tell(f"It is benched. {row.benched}")
+    # Of a long list, the latest matches, and every one that went wrong.
+    lines = [_line(match, row.bot) for match in matches]
+    lines = [line for line in lines[:-MATCHES_SHOWN] if line[-1]] + lines[-MATCHES_SHOWN:]
+    if lines:
+        print_table(["Match", "Heat", "Place", "Score", "Remark"], lines, left=["Match", "Heat", "Remark"])
+    if target.folder and (log := log_path(target.folder.logs, row.bot)).exists():
+        tell(f"Its output and tracebacks are in {log}")
+
+
+def _row(target: Target, bot: str) -> Row:
+    rows = {name_key(row.bot): row for row in target.client.standings(target.id)}
+    if row := rows.get(name_key(bot)):
+        return row
+    hint = nearest(bot, rows) if rows else ""
+    raise NotFound(f"{bot!r} is not in {target.id}. {hint if len(hint) < 200 else ''}".strip())
+
+
+def _line(match: Match, bot: str) -> list[str]:
+    start, seat = [match.id, match.heat or ""], match.bots.index(bot)
+    if match.status != "finished":
+        return [*start, "", "", f"{match.status}: {match.error}" if match.error else match.status]
+    remark = f"{match.forfeits[seat]}: {match.forfeit_reasons[seat]}" if match.forfeits[seat] else ""
+    return [*start, f"{match.ranks[seat]} of {len(match.bots)}", f"{match.scores[seat]:g}", remark]

@@ -1,0 +1,90 @@
+"""Which tournament a command means, and a client that reaches it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from botyard import Client, InputError, NotFound
+from botyard._errors import nearest
+from botyard.cli.output import say
+from botyard.tournament.documents import Summary
+from botyard_server.local.folder import RunFolder
+from botyard_server.local.venue import visit
+
+
+@dataclass(frozen=True)
+class Target:
+    client: Client
+    id: str
+    folder: RunFolder | None = None
+    # Whether it is the folder of a run that is not going on.
+    at_rest: bool = False
+
+
+@contextmanager
+def open_client(out: Path | None, server: str | None, token: str | None) -> Iterator[Client]:
+    """For commands that mean no tournament."""
+    with open_target(None, out, server, token) if out else Client(server, token) as opened:
+        yield opened.client if isinstance(opened, Target) else opened
+
+
+@contextmanager
+def open_target(
+    which: str | None, out: Path | None, server: str | None, token: str | None
+) -> Iterator[Target]:
+    if out and server:
+        raise InputError("Give --out or --server, not both.")
+    if which and not (out or server) and (RunFolder(Path(which)).is_begun or Path(which).name != which):
+        which, out = None, Path(which)
+    if out is None:
+        with Client(server, token) as client:
+            yield Target(client, _choose(client, which))
+        return
+    folder = RunFolder(out)
+    id = folder.read().id
+    if which not in (None, id):
+        raise InputError(
+            f"The tournament in {out} is {id!r}, not {which!r}. Put a name with spaces in quotes."
+        )
+    with visit(folder, token) as (client, is_live):
+        yield Target(client, id, folder, at_rest=not is_live)
+
+
+@contextmanager
+def steering(which: str | None, out: Path | None, server: str | None, token: str | None) -> Iterator[Target]:
+    """Afterwards, a resting folder's results are brought up to date."""
+    with open_target(which, out, server, token) as target:
+        yield target
+        if target.folder and target.at_rest:
+            results = target.client.export(
+                target.id, target.folder.path, columns=target.folder.read().columns
+            )
+            if results["seed"] is None:
+                say(f"To go on, run the same `botyard tournament run` with --out {target.folder.path}.")
+
+
+def _choose(client: Client, which: str | None) -> str:
+    if which:
+        try:
+            return client.tournament(which).id
+        except NotFound as error:
+            every = client.tournaments(limit=1000)
+            named = [each.id for each in every if each.name == which]
+            if len(named) == 1:
+                return named[0]
+            hint = nearest(which, named or [each.id for each in every[:50]]) if every else ""
+            raise NotFound(f"{error} {hint}".strip()) from None
+    every = client.tournaments(limit=1000)
+    likely = [each for each in every if not has_ended(each)] or every
+    if not likely:
+        raise InputError("This server has no tournaments. For a run's folder, give --out FOLDER.")
+    if len(likely) > 1:
+        listed = ", ".join(f"{each.id} ({each.status})" for each in likely[:20])
+        raise InputError(f"Say which tournament: {listed}.")
+    return likely[0].id
+
+
+def has_ended(summary: Summary) -> bool:
+    """Finished or cancelled, with no match still running."""
+    return summary.seed is not None

@@ -1,0 +1,134 @@
+"""The commands that play, make and report on a tournament. Each imports its work late."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from botyard.cli.common import Json, Token
+from botyard_server.cli import options
+from botyard_server.cli.options import MEMORY_MIB, Folder, Jobs, Memory, Server, TournamentPath
+
+app = options.group("Play, steer and export tournaments.")
+
+Which = Annotated[
+    str | None,
+    typer.Argument(metavar="[TOURNAMENT]", help="Its id, or a run's folder. Needless if there is only one."),
+]
+Id = Annotated[str | None, typer.Option(help="The tournament's id. By default it is made from its name.")]
+
+
+@app.command()
+def run(
+    file: TournamentPath,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="For the results. By default FILE's name, less .toml."),
+    ] = None,
+    store: Annotated[
+        str | None,
+        typer.Option(metavar="FILE|URL", help="By default BOTYARD_STORE, else a file in the folder."),
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Use this server, or BOTYARD_SERVER, and start none."),
+    ] = None,
+    token: Token = None,
+    id: Id = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="By default a free loopback port.")
+    ] = None,
+    tls_cert: options.TlsCert = None,
+    tls_key: options.TlsKey = None,
+    insecure: options.Insecure = False,
+    jobs: Jobs = None,
+    memory: Memory = MEMORY_MIB,
+    site: Annotated[bool, typer.Option("--site", help="Show it on a site, until Ctrl-C.")] = False,
+    json: Json = False,
+) -> None:
+    """Play a tournament and write its results. Run again, it goes on where it stopped."""
+    from botyard.tournament.file import TournamentFile
+    from botyard_server.cli import running
+    from botyard_server.local.venue import Venue
+
+    tls = options.read_tls(tls_cert, tls_key)
+    server, store = options.server_or_store(server, store, listens=bool(listen or tls))
+    request = running.Request(
+        file=TournamentFile.load(file),
+        source=file,
+        out=out or file.with_name(file.stem if file.suffix else f"{file.name}-results"),
+        venue=Venue(server=server, token=token, store=store, listen=listen, tls=tls, insecure=insecure),
+        id=id,
+        jobs=jobs,
+        memory_mib=memory,
+        site=site,
+        json=json,
+    )
+    running.run(request)
+
+
+@app.command()
+def plan(file: TournamentPath, jobs: Jobs = None, memory: Memory = MEMORY_MIB, json: Json = False) -> None:
+    """Check a file, load each bot and show the rounds, without playing."""
+    from botyard_server.cli import planning
+
+    planning.plan(file, jobs, memory, json)
+
+
+@app.command()
+def create(
+    file: TournamentPath, id: Id = None, server: Server = None, token: Token = None, json: Json = False
+) -> None:
+    """Put a tournament on a server, for bots that connect by themselves."""
+    from botyard_server.cli import planning
+
+    planning.create(file, id, server, token, json)
+
+
+@app.command()
+def status(
+    tournament: Which = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Follow it until it ends.")] = False,
+    bot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Show this bot's matches, and why it forfeited any.")
+    ] = None,
+    out: Folder = None,
+    server: Server = None,
+    token: Token = None,
+    json: Json = False,
+) -> None:
+    """Show the bracket, the standings and who is missing."""
+    from botyard_server.cli import status
+    from botyard_server.cli.target import open_target
+
+    if watch:
+        with open_target(tournament, out, server, token) as target:
+            status.watch(target, json)
+        # A run takes its server with it when it ends, so its folder is opened afresh.
+        tournament = tournament if target.folder else target.id
+    with open_target(tournament, out, server, token) as target:
+        if bot:
+            status.show_bot(target, bot, json)
+        else:
+            status.show(target, json)
+
+
+@app.command()
+def export(
+    tournament: Which = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where to write. By default, the tournament's id.")
+    ] = None,
+    columns: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Add the other columns of this entrant list, or tournament file."),
+    ] = None,
+    site: Annotated[bool, typer.Option("--site", help="Also write a static site, in FOLDER/site.")] = False,
+    server: Server = None,
+    token: Token = None,
+    json: Json = False,
+) -> None:
+    """Write the records, standings.csv and results.json."""
+    from botyard_server.cli import exporting
+
+    exporting.export(tournament, out, columns, site, server, token, json)

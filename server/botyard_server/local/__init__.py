@@ -1,0 +1,1 @@
+"""A node, a launcher and the site together: `serve`, `tournament run` and `demo`."""

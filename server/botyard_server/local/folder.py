@@ -1,0 +1,77 @@
+"""The --out folder of a run: what it holds besides the results, and who is using it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from botyard import InputError
+from botyard.client.tokens import write_secret
+from botyard.match.documents import from_json, to_json
+
+
+class InUse(InputError):
+    """Another command holds the folder."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notes:
+    """What it takes to go on with a run, or to make a ruling in it. Only the owner can read them."""
+
+    id: str
+    seed_hash: str
+    # At most one is set. With neither, the store is the folder's own.
+    server: str | None
+    store: str | None = field(repr=False)
+    # The parts of the tournament file that no server sees.
+    runs: dict[str, str]
+    sandbox: bool
+    columns: dict[str, dict[str, str]]
+    # The latest run's own node: where bots found it, and how commands on this machine reach it.
+    port: int = 0
+    inner_address: str = ""
+    token: str = field(default="", repr=False)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.store = path / "store.sqlite"
+        self.logs = path / "logs"
+        self.server_log = path / "server.log"
+        self.tokens = path / "tokens.csv"
+        self.notes = path / "run.json"
+
+    @property
+    def is_begun(self) -> bool:
+        return self.notes.is_file()
+
+    def read(self) -> Notes:
+        if not self.is_begun:
+            raise InputError(f"{self.path} is not the --out folder of a run: it has no {self.notes.name}.")
+        try:
+            return from_json(Notes, self.notes.read_bytes())
+        except InputError as error:
+            raise InputError(f"{self.notes} is damaged: {error}") from None
+
+    def write(self, notes: Notes) -> None:
+        write_secret(self.notes, to_json(notes, indent=1).decode())
+
+    @contextmanager
+    def held(self, wait_s: float) -> Iterator[None]:
+        """The lock is SQLite's, which every system has, and which ends with the process."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = sqlite3.connect(self.path / ".lock", timeout=wait_s, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{self.path} cannot be used as a folder: {cause}.") from None
+        with closing(lock):
+            try:
+                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise InputError(f"{self.path} cannot be written: {error}.") from None
+                raise InUse(f"Another botyard command is using {self.path}.") from None
+            yield

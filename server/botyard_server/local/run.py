@@ -1,0 +1,140 @@
+"""The steps of `tournament run`. It prints nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from botyard import Client, InputError
+from botyard.client.address import Address
+from botyard.client.tokens import home
+from botyard.tournament.entrants import Listed
+from botyard.tournament.export import RESULTS
+from botyard.tournament.file import TournamentFile
+from botyard_server.launcher.house import house
+from botyard_server.launcher.launcher import Launcher, allow_open_files
+from botyard_server.launcher.lineup import Lineup
+from botyard_server.launcher.pool import Pool
+from botyard_server.launcher.sandbox import Sandbox
+from botyard_server.local.background import Background
+from botyard_server.local.enrolment import enrol, without_accounts
+from botyard_server.local.folder import Notes, RunFolder
+from botyard_server.local.site import free_or_any
+from botyard_server.local.venue import Access, Venue, logging_to
+
+LOCK_WAIT_S = 3
+
+
+class Run:
+    """Get one from `Run.open`. Then `line_up`, `open_venue`, `enrol`, `begin` and `launch`, in that order."""
+
+    def __init__(self, file: TournamentFile, folder: RunFolder, venue: Venue, stack: ExitStack) -> None:
+        self.file = file
+        self.folder = folder
+        self.notes = folder.read() if folder.is_begun else None
+        self.venue = venue.or_as_noted(self.notes) if self.notes else venue
+        self.background = Background()
+        # It closes last. A bot that was stopped while still connected would forfeit.
+        self.pool = stack.enter_context(Pool())
+        self._stack = stack
+
+    @classmethod
+    @contextmanager
+    def open(cls, file: TournamentFile, folder: RunFolder, venue: Venue) -> Iterator["Run"]:
+        if not folder.is_begun and (folder.path / RESULTS).exists():
+            raise InputError(f"{folder.path} holds the results of something else. Use another --out.")
+        allow_open_files(len(file.entrants))
+        with folder.held(LOCK_WAIT_S), logging_to(folder), ExitStack() as stack:
+            folder.logs.mkdir(exist_ok=True)
+            yield cls(file, folder, venue, stack)
+
+    @contextmanager
+    def look_back(self, notes: Notes) -> Iterator[Client]:
+        """The tournament as an earlier run left it. Raises InputError if the file has changed since."""
+        with self.venue.revisited(self.folder, self.background) as client:
+            if change := self._change(client, notes):
+                raise InputError(
+                    f"The tournament file has changed since the run in {self.folder.path} began. {change} "
+                    "Change it back, or use another --out."
+                )
+            yield client
+
+    def line_up(self, source: Path | None, memory_mib: int) -> Lineup:
+        folder, tls = self.folder, self.venue.tls
+        secrets = [folder.path, folder.notes, folder.tokens, self.venue.store_file(folder), tls and tls.key]
+        sandbox = sandbox_for(self.file, memory_mib, source, *secrets)
+        return Lineup(self.file.entrants, self.pool, folder.logs, sandbox)
+
+    def open_venue(self) -> Access:
+        venue = self.venue
+        if self.notes and not venue.listen:  # Remote bots are still trying the old port.
+            venue = replace(venue, listen=free_or_any(Address("127.0.0.1", self.notes.port)))
+        return self._stack.enter_context(venue.opened(self.folder, self.background, plays=True))
+
+    def enrol(self, access: Access) -> list[Listed]:
+        """Gives accounts to the remote entrants that have none, and returns those."""
+        if new := without_accounts(access.client, self.file.entrants):
+            enrol(access.client, new, self.folder.tokens)
+        return new
+
+    def begin(self, access: Access, id: str | None) -> str:
+        """Creates the tournament unless it exists, and returns its id."""
+        client, venue = access.client, self.venue
+        if self.notes:
+            id = self.notes.id
+        else:
+            # The folder's own store has one only if a run was killed just here.
+            left = [] if venue.server or venue.store else client.tournaments(limit=1)
+            id = client.create_tournament(self.file, id=left[0].id if left else id)
+        notes = Notes(
+            id=id,
+            seed_hash=client.tournament(id).seed_hash,
+            server=venue.server,
+            store=venue.store and str(venue.store_file(self.folder) or venue.store),
+            runs=self._runs(),
+            sandbox=self.file.sandbox,
+            columns=self.file.columns,
+        )
+        if not venue.server:
+            port = Address.parse(access.public).port
+            notes = replace(notes, port=port, inner_address=access.address, token=access.token)
+        self.folder.write(notes)
+        return id
+
+    def launch(self, access: Access, lineup: Lineup, id: str, jobs: int) -> None:
+        nodes = Address.parse_all(access.address)
+        launcher = Launcher(lineup.bots, nodes, access.token, tournament=id, jobs=jobs)
+        self._stack.enter_context(self.background.running(launcher))
+
+    def open_house(self, access: Access) -> None:
+        launcher = house(self.pool, Address.parse_all(access.address)[0], access.token)
+        self._stack.enter_context(self.background.running(launcher))
+
+    def _runs(self) -> dict[str, str]:
+        """Without the folder that they are in, which may have moved."""
+        launched = (each for each in self.file.entrants if each.run)
+        return {each.name: (each.run or "").removeprefix(f"{each.base}{os.sep}") for each in launched}
+
+    def _change(self, client: Client, notes: Notes) -> str | None:
+        if notes.sandbox != self.file.sandbox:
+            return f"It had sandbox = {str(notes.sandbox).lower()}."
+        for name, run in self._runs().items():
+            if notes.runs.get(name, run) != run:
+                return f"{name} had run = {notes.runs[name]!r}, and now has {run!r}."
+        before = [each.name for each in client.tournament(notes.id).settings.entrants]
+        now = [each.name for each in self.file.entrants]
+        if changed := sorted(set(before) ^ set(now)):
+            was = "is gone from" if changed[0] in before else "is new among"
+            return f"{changed[0]} {was} its entrants; `botyard tournament add` and `withdraw` do that."
+        try:
+            client.create_tournament(self.file, id=notes.id)
+        except InputError as error:
+            if "other settings" not in str(error):
+                raise
+            return str(error)
+        return None
+
+
+def sandbox_for(file: TournamentFile, memory_mib: int, *secrets: Path | None) -> Sandbox | None:
+    return Sandbox([home(), *filter(None, secrets)], memory_mib) if file.sandbox else None

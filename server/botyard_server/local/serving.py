@@ -1,0 +1,58 @@
+"""A server that stays up."""
+
+import asyncio
+import os
+import signal
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+
+import structlog
+
+from botyard_server import metrics
+from botyard_server.launcher.house import house
+from botyard_server.launcher.launcher import allow_open_files
+from botyard_server.launcher.pool import Pool
+from botyard_server.local.logs import start_logs
+from botyard_server.local.site import site_of
+from botyard_server.node import Node, NodeSettings
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extras:
+    """What runs beside the node."""
+
+    metrics: str | None
+    house: bool
+    site: bool
+    site_address: str | None
+    seats: bool
+
+
+def serve(settings: NodeSettings, extras: Extras) -> None:
+    start_logs()
+    allow_open_files(0)
+    if extras.metrics:
+        metrics.serve(extras.metrics)
+    with suppress(KeyboardInterrupt, asyncio.CancelledError), Pool() as pool:
+        asyncio.run(_serve(settings, extras, pool))
+
+
+async def _serve(settings: NodeSettings, extras: Extras, pool: Pool) -> None:
+    task = asyncio.current_task()
+    assert task is not None
+    with suppress(NotImplementedError):  # Windows has no SIGTERM to handle.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    async with AsyncExitStack() as stack:
+        node = await stack.enter_async_context(Node(settings))
+        await node.settle_organiser_token(os.environ.get("BOTYARD_ORGANISER_TOKEN"))
+        if extras.house:
+            # It is not watched: another node's house may replace it, and this node then serves on.
+            await stack.enter_async_context(house(pool, node.inner_address, node.token))
+        log.info("listening", address=str(node.address))
+        if extras.site:
+            site = site_of(str(node.inner_address), extras.site_address, extras.seats)
+            log.info("site", url=await asyncio.to_thread(site.__enter__))
+            stack.push_async_callback(asyncio.to_thread, site.__exit__, None, None, None)
+        await node.watch()
