@@ -30,6 +30,7 @@ CLOCKS_S = 0.1
 HEARTBEAT_S = 20
 LINGER_S = 2.0
 MALFORMED = "That frame is not a PlayRequest."
+CUT_OFF = "This node is waiting for its store."
 
 
 class PlayService:
@@ -84,6 +85,8 @@ class PlayService:
 
     async def _welcome(self, context: Context) -> Link:
         hello = (await self._first_message(context)).hello
+        if self._network.peers.cut_off:
+            raise Refused(Code.UNAVAILABLE, CUT_OFF)
         link = await sign_in(hello, context, self._doorman, self._network)
         practice = link.player.removeprefix(players.GUEST) if hello.HasField("practice") else ""
         welcome = {"name": link.session.name, "heartbeat_ms": HEARTBEAT_S * 1000, "match_id": practice}
@@ -196,6 +199,9 @@ class PlayService:
     async def _keep_time(self) -> None:
         while True:
             await asyncio.sleep(CLOCKS_S)
+            if self._network.peers.cut_off:  # Its bots must find the others, which would time them out.
+                for link in self._desk.links.values():
+                    link.end(Refused(Code.UNAVAILABLE, CUT_OFF))
             if stale := self._desk.check_clocks():
                 self._network.tasks.start(self._look_up(stale))
 

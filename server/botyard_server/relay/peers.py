@@ -16,6 +16,7 @@ log = structlog.get_logger()
 BEAT_S = 0.5
 # Counted in this node's successful reads, so that neither a store outage nor its own freeze condemns anyone.
 DEAD_AFTER_BEATS = 8
+CUT_OFF_S = 6.0
 DIRECTOR = "director"
 
 
@@ -30,7 +31,13 @@ class Peers:
         self._store = store
         self._time = time
         self._still: dict[str, int] = {}
+        self._beaten_at = time.now()
         self._hurry = asyncio.Event()
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether its heartbeats have failed for so long that the others may have gone on without it."""
+        return self._time.now() - self._beaten_at > CUT_OFF_S
 
     async def run(self) -> None:
         while True:
@@ -51,6 +58,7 @@ class Peers:
         except BaseException:
             self._still.clear()
             raise
+        self._beaten_at = self._time.now()
         alive = {node: Heartbeat.FromString(beat) for node, beat in beats.items()}
         self._still = {
             node: self._still.get(node, 0) + 1 for node in alive if alive[node] == self.alive.get(node)
