@@ -164,7 +164,8 @@ class PlayService:
     def _leave(self, link: Link) -> None:
         if self._desk.links.get(link.player) is link:
             self._desk.detach(link)
-            self._network.roster.close(link.player, link.session)
+            if not self._closing:  # The others close it, once they know that this node is why.
+                self._network.roster.close(link.player, link.session)
             log.info(
                 "bot disconnected", bot=link.session.name, why=str(link.ended or "The connection closed.")
             )

@@ -1,11 +1,12 @@
 """Which bot is on which node."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
 from botyard import Unavailable
 from botyard.v1.relay_pb2 import Session
-from botyard_server.relay.peers import Peers
+from botyard_server.relay.peers import BEAT_S, Peers
 from botyard_server.relay.players import HOUSE
 from botyard_server.relay.steady import SteadyTime
 from botyard_server.store.port import Store
@@ -69,6 +70,12 @@ class Roster:
                 listener(player, session)
 
     def _close_dead(self) -> None:
+        if dead := {session.node for session in self.sessions.values()} - self._peers.alive.keys():
+            self._tasks.start(self._close_later(dead))
+
+    async def _close_later(self, nodes: set[str]) -> None:
+        """Every node must know of the loss first, or it would blame these bots for being away."""
+        await asyncio.sleep(3 * BEAT_S)
         for player, session in self.sessions.items():
-            if session.node not in self._peers.alive:
+            if session.node in nodes and session.node not in self._peers.alive:
                 self.close(player, session)
