@@ -151,7 +151,7 @@ def work(build: str) -> None:
 def install(folder: Path) -> Path:
     uv, python = [sys.executable, "-m", "uv", "--quiet"], folder / "bin" / "python"
     subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", python, "--reinstall", ROOT, "open_spiel"], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", python, "--refresh", ROOT, "open_spiel"], check=True)
     return python
 
 

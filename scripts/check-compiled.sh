@@ -14,5 +14,4 @@ python=$scratch/env/bin/python
 "$python" -c '
 from botyard.games._build import is_compiled
 raise SystemExit(0 if is_compiled() else "The wheel is not compiled: see the warning above.")'
-"$python" -m pytest -q -p no:cacheprovider \
-    tests/games/test_installed_games.py tests/games/test_conformance.py tests/games/libertalia
+"$python" -m pytest -q -p no:cacheprovider tests/games --ignore tests/games/test_plugin.py

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
 from botyard.games import Chance, Event, Game, IllegalAction, Option, State
@@ -51,9 +51,10 @@ class PlunderState(State[Struct]):
         return action  # Nobody hears of a bid until all are in, and then it is public.
 
     def view(self, seat: int | None) -> Struct:
-        bid = None if seat is None else self.bids.get(seat)
-        shown = {"seat": seat, "bid": bid, "prize": self.prize, "hands": self.hands, "points": self.points}
-        return ParseDict(shown, Struct())
+        shown = Struct()
+        shown.update({"seat": seat, "prize": self.prize, "hands": self.hands, "points": self.points})
+        shown["bid"] = None if seat is None else self.bids.get(seat)
+        return shown
 
     def settle(self) -> None:
         cards = list(self.bids.values())
