@@ -1,7 +1,7 @@
 """Knockout and double knockout. The whole bracket is paired at once, and fills as heats end."""
 
 from collections import Counter
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from botyard.tournament.entries import Feed, Pairing
@@ -24,6 +24,7 @@ def draw(
 
 class Knockout(HeatStage):
     @staticmethod
+    @lru_cache(maxsize=32)
     def outline(field: int, settings: StageSettings, tables: Tables) -> Outline:
         heats, _ = draw(1, [""] * field, settings, tables)
         sizes = [tables.least if heat.if_needed else len(heat.seats) for heat in heats]
