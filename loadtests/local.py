@@ -1,0 +1,53 @@
+"""Starts a Redis and a server on loopback, and runs the scenarios against them.
+
+python -m loadtests.local [SCENARIO...] [locust's options]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from itertools import takewhile
+from pathlib import Path
+
+from botyard import BotyardError
+from loadtests import processes
+
+SCENARIOS = ("steady", "round_start", "storm", "spectators")
+DEFAULTS = ["--headless", "--only-summary", "--users", "80", "--spawn-rate", "80", "--run-time", "30s"]
+DEFAULTS += ["--think", "0.5", "--storm-every", "10"]
+
+
+def locust(scenario: str, address: str, token: str, options: list[str]) -> bool:
+    """Whether it met its thresholds."""
+    print(f"\n== {scenario}", flush=True)
+    command = [sys.executable, "-m", "locust", "-f", f"loadtests/{scenario}.py", *DEFAULTS, *options]
+    env = {**os.environ, "BOTYARD_TOKEN": token}
+    return subprocess.run([*command, "--host", address], cwd=processes.ROOT, env=env).returncode == 0
+
+
+def main() -> None:
+    chosen = list(takewhile(lambda word: not word.startswith("-"), sys.argv[1:]))
+    options = sys.argv[1 + len(chosen) :]
+    if {"-h", "--help"} & set(options) or set(chosen) - set(SCENARIOS):
+        sys.exit(f"{__doc__}\nThe scenarios are {', '.join(SCENARIOS)}.")
+    processes.tidy_up_when_terminated()
+    token = processes.new_token()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        processes.redis_server(Path(folder)) as redis,
+        processes.node(redis.url, token, Path(folder)) as node,
+    ):
+        missed = [name for name in chosen or SCENARIOS if not locust(name, node.address, token, options)]
+    if missed:
+        sys.exit(f"\nThresholds were missed in: {', '.join(missed)}.")
+    print("\nAll thresholds were met.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BotyardError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
