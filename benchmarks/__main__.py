@@ -1,0 +1,111 @@
+"""Runs the benchmarks against a compiled wheel, and writes their figures into docs/performance.md.
+
+    python -m benchmarks [NAME...]
+
+Each one's output replaces what is between its pair of marker comments. Use a quiet machine.
+"""
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from datetime import date
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "performance.md"
+NAMES = ("server", "rules", "pairing", "arena", "strength", "site")
+# Besides the wheel and the tests' packages. Some benchmarks make environments of their own, with uv.
+PACKAGES = ("matplotlib", "open_spiel", "uv")
+SOFTWARE = """
+from importlib.metadata import version
+from botyard.games._build import is_compiled
+print(f"grpcio {version('grpcio')}; {'compiled' if is_compiled() else 'plain'} rules")
+"""
+
+
+def with_section(page: str, name: str, text: str) -> str:
+    opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+    before, opened, rest = page.partition(opening)
+    _, closed, after = rest.partition(closing)
+    if not (opened and closed):
+        raise ValueError(f"{PAGE} needs {opening}, and then {closing}.")
+    return f"{before}{opening}\n\n{text.strip()}\n\n{closing}{after}"
+
+
+def write_section(name: str, text: str) -> None:
+    PAGE.write_text(with_section(PAGE.read_text(encoding="utf-8"), name, text), encoding="utf-8")
+
+
+def make_environment(folder: Path) -> str:
+    print("Building the wheel, and installing it with the benchmarks' packages", file=sys.stderr)
+    uv, python = [sys.executable, "-m", "uv", "--quiet"], str(folder / "bin" / "python")
+    subprocess.run([*uv, "venv", "--python", sys.executable, str(folder)], check=True)
+    install = [*uv, "pip", "install", "--python", python, "--compile-bytecode", "--group", "test"]
+    subprocess.run([*install, "--reinstall-package", "botyard", ".[rl]", *PACKAGES], cwd=ROOT, check=True)
+    return python
+
+
+def output_of(*command: str) -> str:
+    try:
+        return subprocess.run(command, capture_output=True, encoding="utf-8").stdout.strip()
+    except OSError:
+        return ""
+
+
+def describe_machine(python: str) -> str:
+    model = re.search(r"Model name:\s*(.+)", output_of("lscpu"))
+    redis = re.search(r"v=(\S+)", output_of("redis-server", "--version"))
+    memory_gib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return (
+        f"Measured on {date.today()}: {os.cpu_count()} cores of {model[1] if model else platform.machine()}, "
+        f"{memory_gib:.0f} GiB, {platform.system()}. Python {platform.python_version()}; "
+        f"{output_of(python, '-c', SOFTWARE)}; Redis {redis[1] if redis else 'absent'}; "
+        f"Node {output_of('node', '--version') or 'absent'}."
+    )
+
+
+def run(name: str, python: str, scratch: Path, extra: list[str]) -> bool:
+    """A benchmark that fails leaves its section as it was."""
+    estimate = scratch / "estimate.md"
+    options = {
+        "server": ["--plots", str(PAGE.with_name("images")), "--estimate", str(estimate)],
+        "rules": ["--python", python],
+    }
+    command = [python, "-m", f"benchmarks.{name}", *options.get(name, []), *extra]
+    print(f"\n== {name}", file=sys.stderr, flush=True)
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8")
+    print(done.stdout, flush=True)
+    if done.returncode:
+        return False
+    write_section(name, done.stdout)
+    if name == "server" and (text := estimate.read_text(encoding="utf-8")):
+        write_section("estimate", text)
+    write_section("machine", describe_machine(python))
+    return True
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; by default all")
+    parser.add_argument("--python", help="use this environment, which has the wheel and the packages")
+    parser.add_argument(
+        "--with", dest="extra", nargs=argparse.REMAINDER, default=[], help="options to pass on"
+    )
+    given = parser.parse_args()
+    if unknown := set(given.names) - set(NAMES):
+        parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(NAMES)}")
+    with tempfile.TemporaryDirectory() as folder:
+        python = os.path.abspath(given.python or make_environment(Path(folder, "environment")))
+        failed = [name for name in given.names or NAMES if not run(name, python, Path(folder), given.extra)]
+    if failed:
+        sys.exit(f"These failed, and their sections are unchanged: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+// node main.js PEER serve PORT
+// node main.js PEER drive PORT TABLES    Prints "ready", then answers each line of input with its count of decisions.
+//
+// A peer's `table` returns a function that seats a new match, and gives each seat's { begin, over }.
+const readline = require("node:readline");
+
+const HOST = "127.0.0.1";
+const MOVES = 200;
+
+async function drive(peer, port, count) {
+  let decisions = 0;
+  const tables = [];
+  for (let number = 1; number <= count; number++) {
+    const seatMatch = peer.table(HOST, port, () => decisions++);
+    // First matches differ in length, so that matches end at a steady rate from the start.
+    tables.push({ seatMatch, first: await seatMatch(Math.ceil((MOVES * number) / count)) });
+  }
+  tables.forEach(async ({ seatMatch, first }) => {
+    for (let seats = first; ; seats = await seatMatch(MOVES)) {
+      seats.forEach((seat) => seat.begin());
+      await Promise.all(seats.map((seat) => seat.over));
+    }
+  });
+  console.log("ready");
+  for await (const _ of readline.createInterface({ input: process.stdin })) console.log(decisions);
+  process.exit();
+}
+
+const [name, role, port, tables] = process.argv.slice(2);
+const peer = require(`./${name}`);
+if (role === "serve") peer.serve(HOST, Number(port));
+else drive(peer, Number(port), Number(tables));

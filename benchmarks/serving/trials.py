@@ -1,0 +1,125 @@
+"""One measurement of one case, from starting its processes to stopping them."""
+
+import asyncio
+import gc
+import math
+import os
+import resource
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, quantiles
+
+from benchmarks.serving import peers
+from benchmarks.serving.cases import Case, Sample
+from benchmarks.serving.driver import Driver
+from benchmarks.serving.history import random_match
+from benchmarks.serving.meter import DRIVER_CORE, SERVER_CORE, SETTLE_S, cpu_s, measure, on_core, rss_mib
+from benchmarks.serving.yard import Yard
+from loadtests import processes
+
+# Heats are long enough for a server that finishes this many matches a second.
+MATCHES_PER_S = 400
+# Each of the SDK's channels pings once in this time.
+IDLE_S = 4.0
+
+
+@dataclass(frozen=True)
+class Rig:
+    python: str
+    seconds: float
+    scratch: Path
+
+    @property
+    def peers(self) -> Path:
+        return self.scratch / "peers"
+
+    def filled(self, case: Case) -> Path:
+        return self.scratch / f"{case.store}-{case.finished}"
+
+
+def run(case: Case, rig: Rig) -> Sample:
+    """In a process of its own, which is the driver."""
+    processes.tidy_up_when_terminated()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    gc.disable()  # Its pauses would count as the server's latency.
+    with tempfile.TemporaryDirectory() as name, on_core(DRIVER_CORE):
+        folder = Path(name)
+        if case.system == "floor":
+            return _floor(case, rig, folder)
+        if case.system != "botyard":
+            return peers.trial(case, rig.peers, folder, rig.seconds)
+        with Yard(case, rig.python, folder, rig.filled(case)) as yard:
+            return asyncio.run(_play(case, yard, rig.seconds * (case.soak or 1)))
+
+
+def _floor(case: Case, rig: Rig, folder: Path) -> Sample:
+    port = processes.free_port()
+    address = f"{processes.LOOPBACK}:{port}"
+
+    async def drive(server: int) -> Sample:
+        async with Driver() as driver:
+            await driver.connect([address], [""] * case.bots, case.concurrency)
+            await asyncio.sleep(SETTLE_S)
+            return await measure(rig.seconds, lambda: driver.decisions, [server], os.getpid())
+
+    command = [rig.python, "-m", "benchmarks.serving.floor", address]
+    with ExitStack() as stack:
+        with on_core(SERVER_CORE):
+            pid = stack.enter_context(
+                processes.running(command, folder / "log", lambda: processes.listens(port))
+            )
+        return asyncio.run(drive(pid))
+
+
+async def _play(case: Case, yard: Yard, seconds: float) -> Sample:
+    tokens = yard.client.add_bots(f"bot {number}" for number in range(case.bots))
+    async with Driver(case.think_s, timed=bool(case.soak)) as driver:
+        empty_mib = rss_mib(yard.pids)
+        await driver.connect(yard.addresses, list(tokens.values()), case.concurrency)
+        idle_kib = (rss_mib(yard.pids) - empty_mib) * 1024 / case.bots
+        idle_cpu = await _idle_cpu(yard) / case.bots if case.think_s else 0.0
+        tournament = await _warm_up(case, yard, driver, list(tokens), seconds)
+        sample = await _window(yard, driver, seconds)
+    restart_s = yard.restart(tournament) if case.restarts else 0.0
+    return replace(sample, idle_cpu=idle_cpu, idle_kib=idle_kib, restart_s=restart_s)
+
+
+async def _idle_cpu(yard: Yard) -> float:
+    await asyncio.sleep(SETTLE_S)
+    before = cpu_s(yard.pids)
+    await asyncio.sleep(IDLE_S)
+    return (cpu_s(yard.pids) - before) / IDLE_S * 1e6
+
+
+async def _warm_up(case: Case, yard: Yard, driver: Driver, bots: list[str], seconds: float) -> str:
+    """One Swiss round of long heats, so the director replaces each match that ends."""
+    turnover = 0 if case.think_s else math.ceil(MATCHES_PER_S * (seconds + SETTLE_S) / case.live)
+    stage = {"format": "swiss", "rounds": 1, "matches": case.concurrency * (3 + turnover)}
+    settings = {"game": case.game, "clock": case.clock, "bots": bots, "stages": [stage]}
+    if not case.soak:
+        driver.stagger(fmean(len(random_match(case.game, number).moves) for number in range(10)))
+    tournament = await asyncio.to_thread(yard.client.create_tournament, settings)
+    if not case.soak:
+        await driver.release(case.live)
+    else:
+        # By then a thinking crowd has answered every first decision, and is in its stride.
+        await driver.until(lambda: driver.decisions >= (case.bots if case.think_s else 1))
+    await asyncio.sleep(SETTLE_S)
+    return tournament
+
+
+async def _window(yard: Yard, driver: Driver, seconds: float) -> Sample:
+    driver.latencies.clear()
+    writes, decisions, ended = yard.redis_writes(), driver.decisions, len(driver.ended)
+    sample = await measure(seconds, lambda: driver.decisions, yard.pids, os.getpid(), yard.redis_pids)
+    return replace(
+        sample,
+        redis_writes=(yard.redis_writes() - writes) / (driver.decisions - decisions),
+        ended=len(driver.ended) - ended,
+        p99_ms=quantiles(driver.latencies, n=100)[-1] * 1000 if len(driver.latencies) > 1 else 0.0,
+        live=await asyncio.to_thread(yard.live_matches),
+        forfeits=len(driver.forfeits),
+    )
