@@ -1,1 +1,1 @@
-"""The site: a client of the public API."""
+"""The site. It is a client of the public API, so it cannot see a secret."""

@@ -1,0 +1,78 @@
+// A click on `data-actions` begins an action, and one on `data-then` picks among those begun.
+onPageWith('main[data-events^="/seat"]', (main) => {
+  const listed = (element, kind) => element?.dataset[kind]?.split("|") ?? [];
+  const decision = () => main.querySelector("#seat")?.dataset.decision;
+  let begun = [];
+  let shownAt = performance.now();
+
+  const picks = (element) => listed(element, "then").filter((action) => begun.includes(action));
+
+  function mark(chosen) {
+    for (const element of main.querySelectorAll("[data-actions], [data-then]")) {
+      const isNext = picks(element).length > 0;
+      element.classList.toggle("chosen", element === chosen);
+      element.classList.toggle("next", isNext);
+      if (isNext || element.dataset.actions) {
+        element.setAttribute("tabindex", 0);
+        element.setAttribute("role", "button");
+      } else {
+        element.removeAttribute("tabindex");
+        element.removeAttribute("role");
+      }
+    }
+    for (const button of main.querySelectorAll(".choices button")) {
+      button.hidden = begun.length > 0 && !begun.includes(button.value);
+    }
+    if (!decision()) return;
+    const first = main.querySelector("[data-actions]") ? "Click on the board, or pick an action." : "Pick an action.";
+    main.querySelector("#hint").textContent = begun.length ? "Now choose where, or what. Esc starts again." : first;
+  }
+
+  async function send(action) {
+    const seat = main.querySelector("#seat");
+    const id = decision();
+    if (!id) return;
+    seat.dataset.decision = "";
+    const body = new URLSearchParams({ decision: id, action });
+    const response = await fetch("/seat/move", { method: "POST", body }).catch(() => null);
+    if (response?.ok || decision()) return;
+    seat.dataset.decision = id;
+    main.querySelector("#hint").textContent = "That move did not arrive. Try again.";
+  }
+
+  function choose(target) {
+    const button = target.closest(".choices button");
+    if (button) return send(button.value);
+    const second = target.closest("[data-then]");
+    const picked = picks(second);
+    if (picked.length === 1) return send(picked[0]);
+    const first = target.closest("[data-actions]:not(.chosen)");
+    begun = picked.length ? picked : listed(first, "actions");
+    // Even an only action waits for its second click if it has one, so that nobody moves by surprise.
+    const hasSecond = [...main.querySelectorAll("[data-then]")].some((element) => picks(element).length);
+    if (begun.length === 1 && !hasSecond) return send(begun[0]);
+    mark(picked.length ? second : first);
+  }
+
+  function reset() {
+    begun = [];
+    mark(null);
+  }
+
+  main.addEventListener("click", ({ target }) => target.closest(".board, .choices button") && choose(target));
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") reset();
+    if (!["Enter", " "].includes(event.key) || !event.target.matches('.board [role="button"]')) return;
+    event.preventDefault();
+    choose(event.target);
+  });
+  main.addEventListener("updated", () => {
+    shownAt = performance.now();
+    reset();
+  });
+  setInterval(() => {
+    const left = main.querySelector("#time-left");
+    if (left) left.textContent = clockText(Math.max(0, left.dataset.ms - (performance.now() - shownAt)));
+  }, 500);
+  reset();
+});

@@ -1,0 +1,49 @@
+"""What every request must pass, and what every response carries."""
+
+import re
+from collections.abc import Collection
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# Nobody else's DNS can point one of these at this machine.
+_OWN_HOST = re.compile(r"localhost|[0-9.]+|\[[0-9a-f:.]+\]")
+
+
+class Guard:
+    """`hosts` are the further names that the site answers to. None allows any."""
+
+    def __init__(self, app: ASGIApp, policy: str, hosts: Collection[str] | None) -> None:
+        self._app = app
+        self._hosts = hosts
+        self._headers = {
+            "content-security-policy": f"{policy}; frame-ancestors 'none'",
+            "x-content-type-options": "nosniff",
+            "referrer-policy": "same-origin",
+            "cache-control": "no-store",
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(self._headers)
+            await send(message)
+
+        refusal = self._refusal(scope["method"], Headers(scope=scope))
+        app = PlainTextResponse(refusal, 403) if refusal else self._app
+        await app(scope, receive, send_with_headers)
+
+    def _refusal(self, method: str, headers: Headers) -> str | None:
+        host = headers.get("host", "").lower()
+        name = re.sub(r":[0-9]+$", "", host)
+        if self._hosts is not None and name not in self._hosts and not _OWN_HOST.fullmatch(name):
+            return f"This site does not answer to {name[:100]!r}. Its organiser can add it to BOTYARD_SITE_HOSTS."
+        if method in ("GET", "HEAD"):
+            return None
+        # Browsers send the first header only to HTTPS and to localhost. It survives a proxy that changes Host.
+        if "sec-fetch-site" in headers:
+            is_own = headers["sec-fetch-site"] == "same-origin"
+        else:
+            is_own = headers.get("origin", "").lower() in (f"http://{host}", f"https://{host}")
+        return None if is_own else "Only this site's own pages may send that."

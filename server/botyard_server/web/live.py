@@ -1,0 +1,149 @@
+"""Keeps the pages that are being looked at up to date, each at one cost whatever its audience."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from botyard import BotyardError, NotFound, Unavailable, load_game
+from botyard.client.reports import LiveMatch
+from botyard.client.spectator import Spectator
+from botyard.viewer.board import board
+from botyard.viewer.page import title_of
+from botyard.viewer.replay import Replay
+from botyard_server.web import limits
+from botyard_server.web.feeds import Feed, Feeds
+from botyard_server.web.pages.painter import AWAY, Page, Painter
+from botyard_server.web.targets import Target
+
+T = TypeVar("T")
+log = logging.getLogger("botyard.site")
+# No log tells who has connected, or that a tournament was created, so pages are also read again on a timer.
+POLL_S = 2.0
+RETRY_S = 1.0
+# After drawing a page, rest this long and this many times as long as it took.
+REST_S, REST_FACTOR = 0.4, 3
+EVENTS = 60
+PLAYING = ("waiting", "running")
+
+
+class Live:
+    def __init__(self, server: str) -> None:
+        self.server = server
+        self.client = Spectator(server)
+        self.painter = Painter(Target.url, live=True)
+        self._pages = Feeds[Page]()
+        self._logs = Feeds[int]()
+        self._workers = ThreadPoolExecutor(limits.DRAWING_THREADS)
+        self._streams = ThreadPoolExecutor(2 * limits.FEEDS)
+        self._replays: OrderedDict[str, Replay] = OrderedDict()
+        self._replays_lock = threading.Lock()
+
+    def page(self, target: Target) -> AbstractContextManager[Feed[Page]]:
+        if target.kind == "match":
+            target = Target("match", target.id)  # No query can open a second stream to the server.
+        return self._pages.join(target, partial(self._keep, target))
+
+    async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Blocking work, away from the event loop."""
+        return await asyncio.get_running_loop().run_in_executor(self._workers, work, *arguments)
+
+    def replay(self, match_id: str, digest: str | None = None) -> Replay:
+        """A `digest` makes sure of the match: a server on another store may have had the same id."""
+        with self._replays_lock:
+            kept = self._replays.get(match_id)
+        if kept is None or digest not in (None, kept.record.digest):
+            if self.client.match(match_id).status in PLAYING:
+                raise NotFound("This match has not ended, so it has no record yet.")
+            kept = Replay(self.client.record(match_id))
+        with self._replays_lock:
+            self._replays[match_id] = kept
+            self._replays.move_to_end(match_id)
+            if len(self._replays) > limits.REPLAYS_KEPT:
+                self._replays.popitem(last=False)
+        return kept
+
+    def explain(self, error: Exception) -> Page:
+        if isinstance(error, NotFound):
+            return self.painter.problem(404, "Not found", error)
+        if isinstance(error, Unavailable):
+            return self.painter.problem(AWAY, "The server is away", "This page will appear when it is back.")
+        if not isinstance(error, BotyardError):
+            log.error("A page failed.", exc_info=error)
+            error = BotyardError("Something went wrong. The site's log says what.")
+        return self.painter.problem(500, "This page cannot be shown", error)
+
+    async def _keep(self, target: Target, feed: Feed[Page]) -> None:
+        while True:
+            try:
+                await (self._keep_match if target.kind == "match" else self._keep_reading)(target, feed)
+            except Exception as error:
+                feed.publish(self.explain(error))
+            await asyncio.sleep(RETRY_S)
+
+    async def _keep_reading(self, target: Target, feed: Feed[Page]) -> None:
+        await self._read(target, feed)
+        if not target.id:
+            while True:
+                await asyncio.sleep(POLL_S)
+                await self._read(target, feed)
+        with self._logs.join(target.id, partial(self._follow, target.id)) as entries:
+            seen = None
+            while True:
+                seen = await entries.after(seen, POLL_S)
+                await self._read(target, feed)
+
+    async def _read(self, target: Target, feed: Feed[Page]) -> None:
+        began = time.monotonic()
+        feed.publish(await self.run(self.painter.page, self.client, target))
+        await asyncio.sleep(REST_S + min(REST_FACTOR * (time.monotonic() - began), 5 * POLL_S))
+
+    async def _follow(self, tournament: str, entries: Feed[int]) -> None:
+        """Publishes the length of the log. An outage is left for the pages' own reads to report."""
+        loop = asyncio.get_running_loop()
+
+        def follow(client: Spectator) -> None:
+            after = client.tournament(tournament).position
+            for position, _ in enumerate(client.follow(tournament, after=after, patience=0), after + 1):
+                loop.call_soon_threadsafe(entries.publish, position)
+
+        while True:
+            with suppress(BotyardError):
+                await self._stream(follow)
+            await asyncio.sleep(2 * POLL_S)  # A ruling may open an ended tournament again.
+
+    async def _keep_match(self, target: Target, feed: Feed[Page]) -> None:
+        loop = asyncio.get_running_loop()
+
+        def watch(client: Spectator) -> None:
+            for live in client.watch(target.id, patience=0):
+                if live.match.status in PLAYING:
+                    loop.call_soon_threadsafe(feed.publish, self._live_page(live))
+
+        match = await self.run(self.client.match, target.id)
+        if match.status in PLAYING:
+            await self._stream(watch)
+            match = await self.run(self.client.match, target.id)
+        replay = await self.run(self.replay, match.id, match.digest)
+        feed.publish(await self.run(self.painter.replay, replay, match.status == "void"))
+        await asyncio.sleep(10 * POLL_S)
+
+    async def _stream(self, read: Callable[[Spectator], None]) -> None:
+        """On a connection of its own, since closing that is the way to end a blocking stream."""
+        with Spectator(self.server) as client:
+            await asyncio.get_running_loop().run_in_executor(self._streams, read, client)
+
+    def _live_page(self, live: LiveMatch) -> Page:
+        match, drawing = live.match, None
+        if live.view is not None:
+            drawing = board(load_game(match.game, len(match.bots), live.options), live.view, match.bots)
+        events = live.events or [f"{match.bots[move.seat]}: {move.action}" for move in live.moves]
+        return self.painter.render(
+            "match", title=title_of(match), watched=live, board=drawing, events=events[: -EVENTS - 1 : -1]
+        )

@@ -1,0 +1,1 @@
+"""The pages, which the live site and the static one share. Each module gathers what its templates show."""

@@ -1,0 +1,141 @@
+"""Where a bracket's heats, labels and connecting lines go."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
+from statistics import mean
+
+from botyard.tournament.documents import Heat, Slot
+from botyard.tournament.layout import feeders, sides
+
+CARD_WIDTH, CARD_HEAD, ROW = 208, 25, 25
+PITCH, GAP, LABELS, MARGIN = CARD_WIDTH + 48, 14, 34, 2
+# The most heats in one column. A larger bracket is shown a part at a time.
+COLUMN = 16
+Columns = list[list[Heat]]
+
+
+def rows_of(heat: Heat) -> list[Slot]:
+    return sorted(heat.slots, key=lambda slot: slot.place or len(heat.slots))
+
+
+def height_of(heat: Heat) -> int:
+    return CARD_HEAD + ROW * len(heat.slots) + 3
+
+
+@dataclass(frozen=True)
+class Card:
+    heat: Heat
+    x: float
+    y: float
+
+    @property
+    def middle(self) -> float:
+        return self.y + height_of(self.heat) / 2
+
+    def row_middle(self, row: int) -> float:
+        return self.y + CARD_HEAD + ROW * (row + 0.5)
+
+
+@dataclass
+class Drawing:
+    first_round: int
+    rounds: int
+    part: int
+    parts: int
+    is_whole: bool
+    cards: dict[str, Card] = field(default_factory=dict)
+    labels: list[tuple[float, float, str]] = field(default_factory=list)
+    # Each is a path, and whether a bot has gone that way.
+    wires: list[tuple[str, bool]] = field(default_factory=list)
+
+    @property
+    def width(self) -> float:
+        return max((card.x + CARD_WIDTH + MARGIN for card in self.cards.values()), default=0)
+
+    @property
+    def height(self) -> float:
+        return max((card.y + height_of(card.heat) + MARGIN for card in self.cards.values()), default=0)
+
+
+def draw_bracket(heats: Sequence[Heat], playing: int, first_round: int, part: int) -> Drawing:
+    """From `first_round` on. By default, from the round being played or the first from which all fits."""
+    whole = sides(heats)
+    columns = [column for _, side in whole for column in side]
+    fits_from = 1 + max((column[0].round for column in columns if len(column) > COLUMN), default=0)
+    rounds = max(column[0].round for column in columns)
+    first_round = min(first_round or min(max(playing, 1), fits_from), rounds)
+    later = [(title, [each for each in side if each[0].round >= first_round]) for title, side in whole]
+    parts = max(ceil(len(side[0]) / COLUMN) for _, side in later if side)
+    drawing = Drawing(first_round, rounds, min(part, parts), parts, is_whole=fits_from == 1)
+    for title, side in later:
+        if shown := _part(side, drawing.part, whole=first_round >= fits_from):
+            _place(drawing, title, shown)
+    drawing.wires = sorted(_wires(drawing.cards), key=lambda wire: wire[1])
+    return drawing
+
+
+def _part(side: Columns, part: int, whole: bool) -> Columns:
+    """A run of the first column's heats, and those that they lead to."""
+    if whole or not side:
+        return side
+    if len(side[0]) <= COLUMN:
+        part = 1
+    shown = [side[0][(part - 1) * COLUMN : part * COLUMN]]
+    for column in side[1:]:
+        known = {heat.id for each in shown for heat in each}
+        shown.append([heat for heat in column if known.intersection(feeders(heat))][:COLUMN])
+    return [column for column in shown if column]
+
+
+def _place(drawing: Drawing, title: str, side: Columns) -> None:
+    """Sides go one below the other, and a double knockout's final to the right of both."""
+    is_beside = side[0][0].side == "final" and bool(drawing.cards)
+    left = drawing.width - MARGIN - CARD_WIDTH + PITCH if is_beside else MARGIN
+    top = LABELS if is_beside or not drawing.cards else drawing.height + 2 * LABELS
+    tallest = max(sum(height_of(heat) + GAP for heat in column) for column in side)
+    for index, column in enumerate(side):
+        x, free = left + index * PITCH, float(top)
+        for position, heat in enumerate(column):
+            sources = [drawing.cards[id] for id in feeders(heat) if _is_wired(drawing.cards.get(id), heat)]
+            # Where tables send several bots on, lines cross, and the feeders' middle is the same for all.
+            if sources and (is_beside or all(source.heat.promote == 1 for source in sources)):
+                middle = mean(source.middle for source in sources)
+            else:
+                middle = top + tallest * (position + 0.5) / len(column) - GAP / 2 if index else 0
+            drawing.cards[heat.id] = Card(heat, x, y := max(free, middle - height_of(heat) / 2))
+            free = y + height_of(heat) + GAP
+        label_y = drawing.cards[column[0].id].y if is_beside else top
+        drawing.labels.append((x, label_y - 13, _label(title, column[0], index)))
+
+
+def _label(title: str, heat: Heat, index: int) -> str:
+    if heat.side == "final":
+        return "Second final" if heat.if_needed else "Final"
+    return f"{title} · round {heat.round}" if title and not index else f"Round {heat.round}"
+
+
+def _is_wired(source: Card | None, heat: Heat) -> bool:
+    """A drop to the losers' side is told in words: its lines would cross the whole bracket."""
+    return source is not None and heat.side in (source.heat.side, "final")
+
+
+def _wires(cards: dict[str, Card]) -> list[tuple[str, bool]]:
+    wires = []
+    for card in cards.values():
+        for row, slot in enumerate(rows_of(card.heat)):
+            source = cards.get(slot.from_heat or "")
+            if source is None or not _is_wired(source, card.heat):
+                continue
+            if card.heat.if_needed and source.heat.side != "final":
+                continue  # Its bots all come from the first final.
+            place = min(slot.from_place or 1, len(source.heat.slots))
+            start = f"M{source.x + CARD_WIDTH:g} {source.row_middle(place - 1):g}"
+            y, turn = card.row_middle(row), card.x - (PITCH - CARD_WIDTH) / 2
+            if source.heat.promote == 1 and not card.heat.if_needed:
+                path = f"{start}H{turn:g}V{y:g}H{card.x:g}"
+            else:
+                bend = f"C{turn:g} {source.row_middle(place - 1):g} {turn:g} {y:g} {card.x:g} {y:g}"
+                path = f"{start}H{card.x - PITCH + CARD_WIDTH:g}{bend}"
+            wires.append((path, slot.bot is not None))
+    return wires

@@ -1,0 +1,188 @@
+"""The routes with which a person takes a seat and moves."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from botyard import InputError, NotFound, Unavailable, load_game
+from botyard.games import game_type
+from botyard.viewer.board import board
+from botyard_server.web import limits
+from botyard_server.web.feeds import Busy
+from botyard_server.web.live import POLL_S, Live
+from botyard_server.web.pages.painter import Page
+from botyard_server.web.responses import event_response, page_response, wants_events
+from botyard_server.web.seats import Seat, Seats
+
+COOKIE = "botyard-seat"
+
+
+class Playing:
+    def __init__(self, live: Live) -> None:
+        self._live = live
+        self._seats = Seats(live)
+        self.routes = [
+            Route("/play", self._lobby),
+            Route("/play", self._take, methods=["POST"]),
+            Route("/seat", self._table),
+            Route("/seat/move", self._move, methods=["POST"]),
+            Route("/seat/leave", self._leave, methods=["POST"]),
+            Route("/rules/{game}", self._rules),
+        ]
+
+    async def _lobby(self, request: Request, mistake: str = "") -> Response:
+        if wants_events(request):
+            return event_response(self._once_back())
+        try:
+            server = await self._live.run(self._live.client.server)
+        except Unavailable as error:
+            return page_response(request, self._live.explain(error), "/play")
+        games = []
+        for name in server.games:
+            with suppress(InputError):  # The server has it, and the site does not.
+                games.append(game_type(name))
+        seat = self._seats.held(_key(request))
+        page = self._live.painter.render(
+            "play",
+            title="Play",
+            games=games,
+            house=server.house,
+            is_seated=seat and not seat.is_over,
+            mistake=mistake,
+        )
+        return page_response(request, replace(page, status=400 if mistake else 200))
+
+    async def _once_back(self) -> AsyncIterator[Page]:
+        """The stream then ends, and the browser asks again."""
+        try:
+            await self._live.run(self._live.client.server)
+            yield _moved("/play")
+        except Unavailable as error:
+            yield self._live.explain(error)
+
+    async def _take(self, request: Request) -> Response:
+        form = await _form(request)
+        try:
+            if not re.fullmatch("[0-9]{1,3}", players := form.get("players", "")):
+                raise InputError("Choose the number of players.")
+            game = load_game(form.get("game", "")[: limits.TEXT], int(players))
+            key = await self._seats.take(game.name, game.players, form.get("name", "").strip()[: limits.TEXT])
+        except (InputError, Busy, Unavailable) as error:
+            return await self._lobby(request, "" if isinstance(error, Unavailable) else str(error))
+        if former := self._seats.held(_key(request)):
+            former.leave()
+        response = RedirectResponse("/seat", 303)
+        response.set_cookie(COOKIE, key, max_age=86_400, httponly=True, secure=request.url.scheme == "https")
+        return response
+
+    async def _table(self, request: Request) -> Response:
+        if wants_events(request):
+            return event_response(self._follow(_key(request)))
+        try:
+            seat = await self._seats.find(_key(request))
+            await seat.check()
+            page = await self._page(seat)
+        except NotFound:
+            page = _moved("/play")
+        except Unavailable as error:
+            page = self._live.explain(error)
+        return (
+            RedirectResponse(page.moved_to, 303) if page.moved_to else page_response(request, page, "/seat")
+        )
+
+    async def _follow(self, key: str) -> AsyncIterator[Page | None]:
+        try:
+            seat = await self._seats.find(key)
+            seen = seat.changes.value
+            yield await self._page(seat)
+            while True:
+                seat.seen_at = time.monotonic()
+                if await seat.changes.after(seen, POLL_S) is seen:
+                    await seat.check()
+                    yield None
+                else:
+                    seen = seat.changes.value
+                    yield await self._page(seat)
+        except NotFound:
+            yield _moved("/play")
+        except (Unavailable, Busy) as error:
+            yield self._live.explain(error)  # The browser asks again by itself.
+
+    async def _page(self, seat: Seat) -> Page:
+        turn, decision, events = seat.turn, seat.open_decision, list(seat.events)
+        if seat.is_over:
+            replay = self._live.painter.link("match", id=seat.connection.match_id)
+            return _moved(f"{replay}#move=last" + (f"&as={turn.seat}" if turn else ""))
+        legal = turn.legal if turn and decision else []
+        return self._live.painter.render(
+            "seat",
+            title="Your move" if legal else "Your seat",
+            turn=turn,
+            legal=legal,
+            decision=decision,
+            events=events,
+            left_ms=turn and max(0, round(1000 * (turn.time_left + seat.asked_at - time.monotonic()))),
+            board=turn and await self._live.run(board, turn.game, turn.view, turn.match.bots, legal),
+        )
+
+    async def _move(self, request: Request) -> Response:
+        form = await _form(request)
+        try:
+            seat = await self._seats.find(_key(request))
+            seat.answer(form.get("decision", ""), form.get("action", ""))
+        except InputError as error:
+            return PlainTextResponse(str(error), 404 if isinstance(error, NotFound) else 409)
+        return Response(status_code=204)
+
+    async def _leave(self, request: Request) -> Response:
+        if seat := self._seats.held(_key(request)):
+            seat.leave()
+        response = RedirectResponse("/play", 303)
+        response.delete_cookie(COOKIE)
+        return response
+
+    async def _rules(self, request: Request) -> Response:
+        try:
+            game = game_type(request.path_params["game"][: limits.TEXT])
+        except InputError as error:
+            raise NotFound(str(error)) from None
+        rules = MarkdownIt("js-default").render(game.rules)
+        # Columns are aligned with inline styles, which the policy forbids.
+        rules = re.sub(r'(<t[hd]) style="[^"]*"', r"\1", rules)
+        title = f"The rules of {game.name.capitalize()}"
+        return page_response(
+            request, self._live.painter.render("rules", title=title, game=game, rules=Markup(rules))
+        )
+
+
+def _moved(url: str) -> Page:
+    return Page("", Markup(), moved_to=url)
+
+
+def _key(request: Request) -> str:
+    key = request.cookies.get(COOKIE, "")
+    return key if re.fullmatch("[0-9a-f]{32}", key) else ""
+
+
+async def _form(request: Request) -> dict[str, str]:
+    body = b""
+    try:
+        async with asyncio.timeout(limits.FORM_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limits.FORM_BYTES:
+                    raise HTTPException(413, f"A form may have at most {limits.FORM_BYTES:,} bytes.")
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408) from None
+    return dict(parse_qsl(body.decode(errors="replace")))

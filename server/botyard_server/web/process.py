@@ -1,0 +1,41 @@
+"""Starts the site in a process of its own, so that drawing never delays a clock."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from botyard import BotyardError, InputError
+
+# The only settings that the site is given. Tokens and the store's address are none of its business.
+_PASSED_ON = ("BOTYARD_CA", "BOTYARD_SITE_HOSTS")
+
+
+@contextmanager
+def run_site(server: str, listen: str, seats: bool) -> Iterator[str]:
+    """Yields the site's URL. Raises InputError if it cannot listen there."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name in _PASSED_ON or not name.startswith("BOTYARD_")
+    }
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "botyard_server.web", server, listen, "seats" if seats else "no-seats"],
+        # It ends when this pipe closes, which the system sees to however this process ends.
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=environment | {"BOTYARD_HOME": os.devnull},
+        start_new_session=True,
+    ) as process:
+        try:
+            assert process.stdout is not None
+            report = json.loads(process.stdout.readline() or "{}")
+            if "mistake" in report:
+                raise InputError(report["mistake"])
+            if "url" not in report:
+                raise BotyardError("The site did not start.")
+            yield report["url"]
+        finally:
+            process.kill()
