@@ -125,9 +125,9 @@ class Desk:
     def hand_over(self, player: str) -> None:
         """The bot is on another node now, which goes on from the time used here."""
         for each in self._questions.pop(player, {}).values():
-            if not (each.outcome or self._excused(player)):
-                used_ms = round(each.used(self._time.now()) * 1000)
-                self._report(each.host, each.match_id, each.seat, each.number, MOVED, "", used_ms)
+            used_ms = 0 if self._excused(player) else round(each.used(self._time.now()) * 1000)
+            outcome = each.outcome or (MOVED, "", used_ms)
+            self._report(each.host, each.match_id, each.seat, each.number, *outcome)
 
     def check_clocks(self) -> list[tuple[str, str]]:
         """Times out the silent. Returns the players and matches that nothing has been heard of for long."""

@@ -84,8 +84,14 @@ class Lane:
             self.report(table, self._network.node, seat, table.asked[seat], ABANDON, reason, 0)
 
     def reconnected(self, player: str) -> None:
+        network = self._network
         for table, seat in self._seats.get(player, {}).items():
-            self._ask_again(table, seat)
+            route = table.routes[seat]
+            if route.node in (network.node, self._sessions[player].node) or network.time.recovering:
+                self._ask_again(table, seat)
+            else:
+                # Its last gateway is about to report the time used there, which a quick answer would escape.
+                route.aged = False
 
     def resend(self, at_once: bool = False) -> None:
         """Asks again what went through the relay, in case it was lost there."""
