@@ -1,14 +1,10 @@
 """`botyard arena` and `botyard compare`: run a contest, with progress, until it ends or Ctrl-C."""
 
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from botyard._errors import BotyardError, InputError
 from botyard.arena.contests import Comparison, Contest
@@ -18,6 +14,7 @@ from botyard.arena.table import Terms
 from botyard.bot.source import locate
 from botyard.cli import local, reports
 from botyard.cli.common import print_json
+from botyard.cli.output import Bar
 
 _STATUS = {"better": 0, "not better": 3, "undecided": 4}
 _INTERRUPTED = 130
@@ -49,24 +46,12 @@ def run(terms: Terms, contest: Contest, jobs: int | None, log: Path | None, as_j
 
 
 def _play(contest: Contest, pool: Pool, interrupted: Event) -> None:
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
-    )
-    progress = Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        refresh_per_second=4,
-        disable=not sys.stderr.isatty(),
-    )
-    with progress:
-        task = progress.add_task("", total=contest.limit)
+    with Bar("") as bar:
+        bar.update(0, contest.limit)
         for outcome in pool.play(contest.schedule(), until=interrupted):
             contest.add(outcome)
-            progress.update(task, advance=1, description=_so_far(contest))
+            bar.update(outcome.number + 1, contest.limit)
+            bar.describe(_so_far(contest))
             if contest.is_settled or (contest.aborted >= _HOPELESS and not contest.deals):
                 break
 

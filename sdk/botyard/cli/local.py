@@ -59,11 +59,6 @@ def play_command(terms: Terms, bots: Sequence[str], seed: str) -> str:
     return shell_line(words)
 
 
-def tame(text: str) -> str:
-    """Lines that a bot had a hand in, without the characters that would steer a terminal."""
-    return "\n".join(printable(line) for line in text.rstrip().splitlines())
-
-
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[str]) -> None:
     """Columns are aligned to the right, except those named in `left`. Nothing is cut to fit."""
     from rich import box

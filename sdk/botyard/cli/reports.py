@@ -7,6 +7,7 @@ from botyard.arena.contests import Comparison, Contest, Tally, Trouble
 from botyard.arena.statistics import MAX_ELO, Estimate, elo_estimate, estimate, superiority
 from botyard.arena.table import Terms
 from botyard.cli import local
+from botyard.cli.output import count, tell
 from botyard.games import load_game
 
 Document = dict[str, Any]
@@ -80,7 +81,7 @@ def show(report: Document) -> None:
         _show_problem(problem)
     if (more := len(report["problems"]) - _TROUBLES_SHOWN) > 0:
         print(f"There are {more} more kinds of problem, which --json lists.\n")
-    played = f"{_count(report['matches'], 'match', 'es')} on {_count(report['deals'], 'deal')}"
+    played = f"{count(report['matches'], 'match')} on {count(report['deals'], 'deal')}"
     opening = "Interrupted. " * report["interrupted"]
     print(f"{opening}{report['game']}: {played}, with --seed {local.shell_line([report['seed']])}\n")
     if report["deals"]:
@@ -88,20 +89,20 @@ def show(report: Document) -> None:
         local.print_table(columns, [_row(bot) for bot in report["bots"]], left=["Bot"])
         print("\nRanges are 95% intervals.")
     if "verdict" in report:
-        print(local.tame(_conclusion(report)))
+        tell(_conclusion(report))
 
 
 def _show_problem(problem: Document) -> None:
     commands = problem["commands"]
-    matches = _count(len(commands), "match", "es")
+    matches = count(len(commands), "match")
     what = (
         f"{problem['bot']} forfeited {matches} ({problem['kind']})"
         if problem["bot"]
         else f"The game aborted {matches}"
     )
-    print(local.tame(f"{what}: {problem['message']}\n{indent(problem['traceback'], '    ')}"))
+    tell(f"{what}: {problem['message']}\n{indent(problem['traceback'], '    ')}".rstrip())
     print("  To play it again:" if len(commands) == 1 else "  To play them again:")
-    print(local.tame(indent("\n".join(commands[:_SEEDS_SHOWN]), "    ")))
+    tell(indent("\n".join(commands[:_SEEDS_SHOWN]), "    "))
     print(
         f"    and {len(commands) - _SEEDS_SHOWN} more, which --json lists\n" * (len(commands) > _SEEDS_SHOWN)
     )
@@ -137,7 +138,3 @@ def _conclusion(report: Document) -> str:
     low, high = report["elo_interval"]
     difference = {MAX_ELO: f"at least {low:+.0f}", -MAX_ELO: f"at most {high:+.0f}"}.get(report["elo"])
     return f"Elo difference: {difference or _range(report, 'elo', '{:+z.0f}', '{:+z.0f}')}\n{sentence}"
-
-
-def _count(number: int, noun: str, ending: str = "s") -> str:
-    return f"{number:,} {noun}{ending * (number != 1)}"
