@@ -23,7 +23,7 @@ def demo(
     jobs: options.Jobs = None,
     json: Json = False,
 ) -> None:
-    """Play a knockout between 16 built-in bots, each in a process of its own."""
+    """Play a knockout between 16 built-in bots."""
     from tempfile import TemporaryDirectory
 
     from botyard import load_game

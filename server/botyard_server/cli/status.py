@@ -1,7 +1,8 @@
 """`tournament status`."""
 
 import time
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from rich.console import Group
 from rich.live import Live
@@ -23,7 +24,29 @@ POLL_S = 0.5
 MATCHES_SHOWN = 50
 
 
-def show(target: Target, as_json: bool) -> None:
+def report(
+    open_target: Callable[[], AbstractContextManager[Target]],
+    follows: bool,
+    bot: str | None,
+    as_json: bool,
+) -> None:
+    def show(target: Target) -> None:
+        return _show_bot(target, bot, as_json) if bot else _show(target, as_json)
+
+    with open_target() as target:
+        try:
+            if follows:
+                _watch(target, as_json)
+            return show(target)
+        except Unavailable:
+            if target.folder is None:
+                raise
+    # A run takes its server with it when it ends. Its folder has the rest.
+    with open_target() as target:
+        return show(target)
+
+
+def _show(target: Target, as_json: bool) -> None:
     client, status = target.client, target.client.tournament(target.id)
     if as_json:
         print_json(to_data(status) | {"standings": [to_data(row) for row in client.standings(target.id)]})
@@ -34,8 +57,7 @@ def show(target: Target, as_json: bool) -> None:
         tell("Its run has stopped. The same `botyard tournament run` goes on from here.")
 
 
-def watch(target: Target, as_json: bool) -> None:
-    """Returns once it has ended, or its run has stopped."""
+def _watch(target: Target, as_json: bool) -> None:
     console = screen.console()
     is_live, said = console.is_terminal and not as_json, ""
     with Live(console=console, auto_refresh=False, transient=True) if is_live else nullcontext() as live:
@@ -49,7 +71,7 @@ def watch(target: Target, as_json: bool) -> None:
                     live.update(Group(screen.headline(status), Text(text), table), refresh=True)
             except Unavailable as error:
                 if target.folder:
-                    return
+                    raise
                 text = f"{error} Trying again."
                 if live:
                     live.update(Text(text), refresh=True)
@@ -58,7 +80,7 @@ def watch(target: Target, as_json: bool) -> None:
             time.sleep(POLL_S)
 
 
-def show_bot(target: Target, bot: str, as_json: bool) -> None:
+def _show_bot(target: Target, bot: str, as_json: bool) -> None:
     row = _row(target, bot)
     matches = target.client.matches(tournament=target.id, bot=row.bot)[::-1]
     if as_json:

@@ -36,7 +36,7 @@ def open_target(
     if out and server:
         raise InputError("Give --out or --server, not both.")
     if which and not (out or server) and (RunFolder(Path(which)).is_begun or Path(which).name != which):
-        which, out = None, Path(which)
+        out, which = Path(which), None
     if out is None:
         with Client(server, token) as client:
             yield Target(client, _choose(client, which))

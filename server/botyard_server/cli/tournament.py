@@ -101,16 +101,7 @@ def status(
     from botyard_server.cli import status
     from botyard_server.cli.target import open_target
 
-    if watch:
-        with open_target(tournament, out, server, token) as target:
-            status.watch(target, json)
-        # A run takes its server with it when it ends, so its folder is opened afresh.
-        tournament = tournament if target.folder else target.id
-    with open_target(tournament, out, server, token) as target:
-        if bot:
-            status.show_bot(target, bot, json)
-        else:
-            status.show(target, json)
+    status.report(lambda: open_target(tournament, out, server, token), watch, bot, json)
 
 
 @app.command()

@@ -46,6 +46,7 @@ class Lineup:
         self._entrants = [each for each in entrants if each.run]
         self._pool = pool
         self._logs = logs
+        self._sound: set[str | None] = set()  # The built-in bots that have been seen to load.
         self.bots = {each.name: Pooled(self._open(each, sandbox), pool) for each in self._entrants}
         if sandbox:
             sandbox.admit([(each, self.bots[each.name].paths or ()) for each in self._entrants])
@@ -75,6 +76,8 @@ class Lineup:
     def _try(self, game: str, entrant: Listed) -> Trial:
         bot, log = self.bots[entrant.name], Log(log_path(self._logs, entrant.name))
         log.write(b"")
+        if entrant.run in self._sound:
+            return Trial(entrant, None)
         try:
             bot.prepare()
         except BotCrash as crash:
@@ -84,4 +87,6 @@ class Lineup:
             self._pool.trim()
         if bot.games and game not in bot.games:
             return Trial(entrant, f"It plays {' and '.join(bot.games)}, not {game}.")
+        if bot.paths is None:
+            self._sound.add(entrant.run)
         return Trial(entrant, None)

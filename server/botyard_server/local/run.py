@@ -61,8 +61,8 @@ class Run:
             yield client
 
     def line_up(self, source: Path | None, memory_mib: int) -> Lineup:
-        folder, tls = self.folder, self.venue.tls
-        secrets = [folder.path, folder.notes, folder.tokens, self.venue.store_file(folder), tls and tls.key]
+        folder, key = self.folder, self.venue.tls.key if self.venue.tls else None
+        secrets = [folder.path, folder.notes, folder.tokens, self.venue.store_file(folder), key]
         sandbox = sandbox_for(self.file, memory_mib, source, *secrets)
         return Lineup(self.file.entrants, self.pool, folder.logs, sandbox)
 
