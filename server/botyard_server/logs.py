@@ -2,10 +2,21 @@
 
 import logging
 import sys
+from contextlib import suppress
 from typing import TextIO
 
 import structlog
 from structlog.typing import Processor
+
+
+class _Writer(structlog.WriteLogger):
+    """A log on a full disk must not stop the server."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure_logs(stream: TextIO = sys.stderr, level: str = "info") -> None:
@@ -25,5 +36,5 @@ def configure_logs(stream: TextIO = sys.stderr, level: str = "info") -> None:
             render,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
-        logger_factory=structlog.WriteLoggerFactory(stream),
+        logger_factory=lambda *_: _Writer(stream),
     )
