@@ -151,6 +151,7 @@ async def test_a_newer_redis_store_is_refused_untouched(redis_server):
 
 
 async def test_redis_settings_that_lose_matches_are_warned_of(redis_server):
+    redis_server.admin.config_set("appendfsync", "always")
     safe = await opened(redis_server.url)
     redis_server.admin.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
     risky = await opened(redis_server.url)

@@ -108,9 +108,18 @@ class RedisStore(Store):
             warnings.append(
                 "Redis has appendonly off, so it loses matches when it restarts. Set appendonly yes."
             )
+        elif await self._syncs_lazily(master):
+            warnings.append("Redis may lose its last moves in a crash. Set appendfsync always.")
         if info["maxmemory_policy"] != "noeviction":
             warnings.append("Redis may evict matches when it is full. Set maxmemory-policy noeviction.")
         return warnings
+
+    async def _syncs_lazily(self, master: Master) -> bool:
+        try:
+            [setting] = await self._masters.run_on(master, [("CONFIG", "GET", "appendfsync")])
+        except ResponseError:
+            return False
+        return bool(setting) and b"always" not in setting
 
     async def close(self) -> None:
         await self._masters.close()

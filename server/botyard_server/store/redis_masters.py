@@ -79,7 +79,7 @@ class Masters:
     async def find(self) -> list[Master]:
         async with self._finding:
             if not self._masters:
-                self._masters = await self._ask_seeds()
+                self._masters = await (self._ask_sentinels() if self._url.service else self._ask_seeds())
             return self._masters
 
     async def close(self) -> None:
@@ -87,6 +87,19 @@ class Masters:
         for master in masters:
             while master.idle:
                 await master.idle.pop().disconnect(nowait=True)
+
+    async def _ask_sentinels(self) -> list[Master]:
+        """All of them: at first only one knows of a failover, and the old master may still take writes."""
+        command = ("SENTINEL", "MASTER", self._url.service or "")
+        asks = (_ask_once(seed, self._url.sentinel_connection, command) for seed in self._seeds)
+        replies = await asyncio.gather(*asks, return_exceptions=True)
+        views = [dict(zip(each[::2], each[1::2], strict=True)) for each in replies if isinstance(each, list)]
+        if not views:
+            raise next(each for each in replies if isinstance(each, BaseException))
+        if any(b"failover_in_progress" in view[b"flags"] for view in views):
+            raise RedisError("a failover is in progress")
+        newest = max(views, key=lambda view: int(view[b"config-epoch"]))
+        return [await self._meet((newest[b"ip"].decode(), int(newest[b"port"])), [range(2**14)])]
 
     async def _ask_seeds(self) -> list[Master]:
         failure: Exception = RedisError("no address")
@@ -103,12 +116,6 @@ class Masters:
 
     async def _layout(self, seed: Address) -> dict[Address, list[range]]:
         """Each master's slots, according to one seed."""
-        if self._url.service:
-            command = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._url.service)
-            found = await _ask_once(seed, self._url.sentinel_connection, command)
-            if not found:
-                raise RedisError(f"the sentinels know no master called {self._url.service!r}")
-            return {(found[0].decode(), int(found[1])): [range(2**14)]}
         if b"cluster_enabled:1" not in await _ask_once(seed, self._url.connection, ("INFO", "cluster")):
             return {seed: [range(2**14)]}
         layout: dict[Address, list[range]] = {}
