@@ -1,0 +1,51 @@
+"""TLS on the listener, and metrics."""
+
+import re
+
+import pytest
+
+from botyard import Client, InputError, Unavailable
+from botyard_server.gateway.listener import Listener
+from tests.chaos.certificates import self_signed
+from tests.chaos.stage import Cup
+from tests.support.nodes import eventually
+from tests.support.programs import ROOT
+
+
+async def test_tls_on_the_listener_and_in_the_sdk(stage, monkeypatch):
+    certificate, key = self_signed(stage.folder)
+    node = stage.node(stage.folder / "store.sqlite", "--tls-cert", certificate, "--tls-key", key)
+    monkeypatch.setenv("BOTYARD_CA", str(certificate))
+    await (await Cup(stage, bots=2).start([node])).finish()
+
+    monkeypatch.setenv("BOTYARD_CA", str(self_signed(stage.folder, "stranger")[0]))
+    for address in (f"tls://{node.address.target}", node.address.target):
+        with Client(address) as client, pytest.raises(Unavailable):
+            client.server()
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "localhost.invalid"])
+def test_listening_beyond_loopback_without_tls_is_refused(host, monkeypatch):
+    monkeypatch.setattr("grpc.aio.server", lambda **_: pytest.fail("It went on to listen."))
+    with pytest.raises(InputError, match="Give --tls-cert and --tls-key, or --insecure"):
+        Listener(f"{host}:7700", tls=None, insecure=False)
+
+
+async def test_metrics_count_what_happened_and_the_docs_list_them_all(stage):
+    node = stage.node(stage.folder / "store.sqlite")
+    anne, first = await stage.duel(node)
+    playing = node.metrics()
+    assert (playing["botyard_live_matches"], playing["botyard_connected_bots"]) == (1, 2)
+
+    await anne.send(crash={"id": first.id, "message": "on purpose"})
+    record = await stage.at(node).client.record((await anne.play_out())["id"])
+    await eventually(lambda: node.metrics()["botyard_live_matches"] == 0)
+    after = node.metrics()
+    assert after["botyard_decisions_total"] == 1 + sum(not move.stand_in for move in record.moves)
+    assert after["botyard_matches_total finished"] == after["botyard_forfeits_total crash"] == 1
+    assert after["botyard_answer_latency_seconds_count"] > 0
+    assert after["botyard_store_errors_total"] == 0
+
+    served = {re.sub(r"(_bucket|_count|_sum)?( .*)?$", "", name) for name in after if "_created" not in name}
+    page = (ROOT / "docs/deploying.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"\| `(botyard_\w+)`", page)) == {n for n in served if n.startswith("botyard_")}

@@ -1,0 +1,82 @@
+"""Sentinel, Cluster, passwords and TLS. tests/chaos/test_chaos.py has the failover after a crash."""
+
+import asyncio
+from contextlib import suppress
+
+import pytest
+
+from botyard import InputError, Unavailable
+from botyard_server.store.port import Write
+from botyard_server.store.redis import RedisStore
+from tests.chaos.certificates import self_signed
+from tests.chaos.stage import Cup
+from tests.support.processes import SentinelGroup
+from tests.support.redis import free_port
+
+
+async def opened(url):
+    store = RedisStore(url)
+    await store.open()
+    return store
+
+
+async def test_a_planned_failover_loses_no_write_to_the_master_that_is_still_running(stage):
+    """Only the sentinel that leads a failover knows of it at first, and here it is the last in the URL."""
+    group = SentinelGroup(stage, password="sesame")
+    old, store, written = group.master, await opened(group.url), 0
+    await store.claim("lane", "", "me")
+    group.sentinels[-1].admin.execute_command("SENTINEL", "FAILOVER", group.NAME)
+    after_the_change = 0
+    async with asyncio.timeout(120):
+        while after_the_change < 20:
+            await store.close()  # It looks for the master afresh, as after any failure.
+            with suppress(Unavailable):
+                await store.write("lane", "me", written, Write(appends=[("log", b"move")]))
+                written += 1
+                after_the_change += group.master is not old
+            await asyncio.sleep(0.01)
+    assert len([entry async for entry in store.read_all("lane", "log")]) == written
+    await store.close()
+
+
+async def test_a_cluster_of_three_masters_survives_the_restart_of_one(stage):
+    masters = stage.cluster(password="sesame")
+    cup = await Cup(stage).start([stage.node(master.url) for master in masters[:2]])
+    await cup.play()
+    masters[0].kill()
+    await asyncio.to_thread(masters[0].start)
+    await cup.finish()
+    assert sum(master.admin.dbsize() > 0 for master in masters) > 1
+
+
+async def test_redis_with_a_password_and_tls(stage):
+    (certificate, key), port = self_signed(stage.folder), free_port()
+    tls = [f"tls-port {port}", f"tls-cert-file {certificate}", f"tls-key-file {key}"]
+    stage.redis(*tls, f"tls-ca-cert-file {certificate}", password="p@ss/word")
+    ours = f"ssl_certfile={certificate}&ssl_keyfile={key}"
+    url = f"rediss://:p%40ss%2Fword@127.0.0.1:{port}?ssl_ca_certs={certificate}&{ours}"
+    node = stage.node(url)
+    await (await Cup(stage, bots=2).start([node])).finish()
+    assert "word" not in node.log.read_text(encoding="utf-8")
+
+    with pytest.raises(InputError, match="refused the password") as refusal:
+        await opened(url.replace("p%40ss", "wrong"))
+    assert "wrong" not in str(refusal.value)
+    with pytest.raises(Unavailable, match="certificate verify failed"):
+        await opened(f"rediss://:p%40ss%2Fword@127.0.0.1:{port}?{ours}")
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        (["appendfsync always"], []),
+        (["appendonly no"], ["Set appendonly yes."]),
+        (["appendfsync everysec"], ["Set appendfsync always."]),
+        (["appendfsync always", "maxmemory-policy allkeys-lru"], ["Set maxmemory-policy noeviction."]),
+        (['rename-command CONFIG ""'], []),
+    ],
+)
+async def test_settings_that_can_lose_matches_are_warned_of(stage, lines, advice):
+    store = await opened(stage.redis(*lines).url)
+    await store.close()
+    assert [warning.rpartition(". ")[2] for warning in store.warnings] == advice
