@@ -1,0 +1,13 @@
+# kubectl apply -k deploy, after making the secret that docs/deploying.md describes.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - kubernetes/nodes.yaml
+  - kubernetes/redis.yaml
+configMapGenerator:
+  - name: botyard-redis
+    files: [redis.conf]
+images:
+  - name: botyard
+    newName: registry.example/botyard # Where you have pushed the image.
+    newTag: 1.0.0

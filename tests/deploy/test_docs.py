@@ -1,0 +1,119 @@
+"""docs/deploying.md: its limits are the code's, its URLs parse, and its backups restore."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from botyard.match import clock, record, referee
+from botyard.tournament import names, settings, text, tournament
+from botyard_server.director import singles
+from botyard_server.gateway import limits
+from botyard_server.node import NodeSettings
+from botyard_server.store.redis_url import RedisUrl
+from tests.chaos.stage import Stage, finish, move
+from tests.support.programs import ROOT, need
+
+PAGE = (ROOT / "docs/deploying.md").read_text(encoding="utf-8")
+MIB = 2**20
+GATEWAY = {
+    "A frame or request": ["FRAME_BYTES"],
+    "Time to say hello": ["HELLO_S"],
+    "Streams yet to say hello": ["SILENT_STREAMS"],
+    "Messages that answer no open decision": ["STRAY_BURST", "STRAYS_PER_S"],
+    "Failed sign-ins from one address": ["FAILED_SIGN_INS", "FAILED_SIGN_INS_PER_S"],
+    "Matches at once per bot": ["CONCURRENCY"],
+    "A text in a hello": ["TEXT"],
+    "Messages that a bot has not read": ["UNSENT_MESSAGES"],
+    "A watcher that does not read": ["STUCK_WRITE_S"],
+    "Watchers": ["WATCHERS"],
+    "A page of a list": ["PAGE_SIZE", "DEFAULT_PAGE_SIZE"],
+    "Bots added in one call": ["BOTS_PER_CALL"],
+}
+OTHERS = {
+    "A name": [names.MAX_NAME],
+    "Matches hosted": [NodeSettings.max_matches],
+    "Single matches waiting for their bots": [singles.MAX_WAITING],
+    "Practice matches at once": [singles.MAX_PRACTICE],
+    "A practice clock": [singles.PRACTICE_CLOCK.bank_ms / 1000, singles.PRACTICE_CLOCK.increment_ms / 1000],
+    "A bank, an increment or a grace": [clock.MAX_SECONDS],
+    "Illegal actions in a match": [referee.MAX_ILLEGAL],
+    "An illegal action in a record": [referee.MAX_ACTION],
+    "A crash's message in a record": [referee.MAX_MESSAGE],
+    "Moves in a match": [referee.MAX_MOVES],
+    "Entrants": [settings.MAX_ENTRANTS],
+    "Matches in a tournament's plan": [settings.MAX_MATCHES],
+    "Stages": [settings.MAX_STAGES],
+    "A ruling's reason": [tournament.MAX_REASON],
+    "A tournament file or entrant list": [text.MAX_FILE_BYTES],
+    "A record file": [record.MAX_RECORD_BYTES],
+}
+
+
+def section(heading):
+    return re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", PAGE, re.MULTILINE | re.DOTALL)[1]
+
+
+def figures(cell):
+    found = re.findall(r"(\d[\d,]*)( MiB)?", cell)
+    return [int(digits.replace(",", "")) * (MIB if unit else 1) for digits, unit in found]
+
+
+def test_the_table_of_limits_has_the_codes_figures():
+    rows = re.findall(r"^\| (.+?) \| (.+?) \|", section("Limits"), re.MULTILINE)[1:]
+    gateway = {limit: [getattr(limits, name) for name in each] for limit, each in GATEWAY.items()}
+    assert {limit: figures(value) for limit, value in rows} == gateway | OTHERS
+    assert {name for each in GATEWAY.values() for name in each} == set(filter(str.isupper, vars(limits)))
+
+
+def test_the_stores_urls_parse():
+    urls = [RedisUrl.parse(url) for url in re.findall(r"`(redis[^`]*://[^`]+)`", section("Stores"))]
+    assert [(len(url.addresses), url.service) for url in urls] == [
+        (1, None),
+        (3, "NAME"),
+        (2, None),
+        (1, None),
+    ]
+
+
+def run_as_documented(heading, folder, **variables):
+    [script] = re.findall(r"```sh\n(.*?)```", section(heading), re.DOTALL)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(
+        ["sh", "-ec", script], cwd=folder, env={"PATH": path, **variables}, check=True, timeout=120
+    )
+
+
+@pytest.mark.parametrize("kind", ["SQLite", "Redis"])
+async def test_a_backup_made_in_mid_match_is_restored(tmp_path, kind):
+    async with Stage(tmp_path) as stage:
+        server, store, variables = None, tmp_path / "botyard.sqlite", {}
+        if kind == "Redis":
+            need("redis-cli", "redis-tools")
+            store = (server := stage.redis(password="sesame")).url
+            variables = {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": str(server.port)}
+            variables |= {"REDISCLI_AUTH": "sesame", "REDIS_DIR": str(server.folder)}
+        node = stage.node(store)
+        anne, first = await stage.duel(node)
+        second = await move(anne, first)
+        run_as_documented(f"Back up {kind}", tmp_path, **variables)
+        await move(anne, second)
+        await stage.at(node).client.add_bot("Too late")
+
+        await stage.dismiss()
+        node.kill()
+        if server:
+            server.kill()
+        run_as_documented(f"Restore {kind}", tmp_path, **variables)
+        if server:
+            server.start()
+
+        yard = stage.at(node.start())
+        assert [bot.name for bot in await yard.client.bots()] == ["Anne", "Bart"]
+        await yard.bot("Bart")
+        anne = await yard.wire("Anne")
+        assert (await anne.expect("decision")).id == second.id
+        await finish(yard.client, anne, second)
