@@ -35,6 +35,7 @@ class Bar:
     def __init__(self, description: str, narrates: bool = False) -> None:
         from rich import progress
         from rich.console import Console
+        from rich.table import Column
 
         self._description = description
         self._narrates = narrates and not sys.stderr.isatty()
@@ -42,7 +43,11 @@ class Bar:
             progress.BarColumn(bar_width=20),
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
-            progress.TextColumn("{task.description}", markup=False),
+            # On a narrow screen the description gives way, and not the bar.
+            progress.TextColumn(
+                "{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True)
+            ),
+            expand=True,
             console=Console(stderr=True),
             transient=True,
             refresh_per_second=4,

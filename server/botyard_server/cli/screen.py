@@ -18,6 +18,7 @@ from botyard.tournament.terminal.reports import StandingsView, stages_view
 ROWS_SHOWN = 50
 LINES_SHOWN = 20
 PIPE_WIDTH = 120
+ASCII_LINES = dict.fromkeys(range(ord("─"), ord("╿") + 1), ord("+")) | str.maketrans("─│►…", "-|>~")
 
 
 def console() -> Console:
@@ -27,7 +28,10 @@ def console() -> Console:
 
 
 def draw(*parts: RenderableType) -> None:
-    console().print(Group(*parts))
+    screen = console()
+    with screen.capture() as drawn:
+        screen.print(Group(*parts))
+    print(drawn.get().translate(ASCII_LINES) if screen.options.ascii_only else drawn.get(), end="")
 
 
 def stop_on_sigterm() -> None:

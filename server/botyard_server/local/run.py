@@ -122,11 +122,12 @@ class Run:
         for name, run in self._runs().items():
             if notes.runs.get(name, run) != run:
                 return f"{name} had run = {notes.runs[name]!r}, and now has {run!r}."
-        before = [each.name for each in client.tournament(notes.id).settings.entrants]
-        now = [each.name for each in self.file.entrants]
-        if changed := sorted(set(before) ^ set(now)):
-            was = "is gone from" if changed[0] in before else "is new among"
-            return f"{changed[0]} {was} its entrants; `botyard tournament add` and `withdraw` do that."
+        before = {each.name for each in client.tournament(notes.id).settings.entrants}
+        for each in self.file.entrants:
+            if each.name not in before:  # It may be a file that a bot wrote among the entries.
+                return f"{each.name} is new among its entrants ({each.origin})."
+        if gone := before - {each.name for each in self.file.entrants}:
+            return f"{min(gone)} is gone from its entrants. To take a bot out, use `tournament withdraw`."
         try:
             client.create_tournament(self.file, id=notes.id)
         except InputError as error:
