@@ -1,6 +1,7 @@
 """Ties a scenario to locust's events: the organiser starts and ends with each run, and a verdict follows."""
 
 import logging
+import signal
 from typing import Any
 
 import gevent
@@ -30,6 +31,7 @@ def install(in_rounds: bool = False) -> None:
     def on_init(environment: Environment, **_: Any) -> None:
         assert environment.runner
         gevent.get_hub().loop.update_now()  # Or the run time would count from before the slow imports.
+        _handle_ctrl_c(wait_once=isinstance(environment.runner, WorkerRunner))
         if not isinstance(environment.runner, MasterRunner):
             environment.runner.register_message("to worker", WORKER.hear)
             listen(events.test_start, WORKER.reset)
@@ -38,6 +40,19 @@ def install(in_rounds: bool = False) -> None:
 
     listen(events.init_command_line_parser, add_options)
     listen(events.init, on_init)
+
+
+def _handle_ctrl_c(wait_once: bool) -> None:
+    """Python would raise it in whichever greenlet is running, and gRPC's swallow it."""
+
+    def interrupt() -> None:
+        nonlocal wait_once
+        if not wait_once:
+            raise KeyboardInterrupt  # From here, gevent passes it to the main greenlet.
+        wait_once = False
+        logging.warning("This worker plays on until the master ends the run. Ctrl+C again leaves at once.")
+
+    gevent.signal_handler(signal.SIGINT, interrupt)
 
 
 def listen(event: Any, listener: object) -> None:

@@ -16,7 +16,7 @@ def record(environment: Environment, name: str, seconds: float | None = None, er
         name=name,
         response_time=None if seconds is None else seconds * 1000,
         response_length=0,
-        exception=None if error is None else Exception(str(error)),
+        exception=None if error is None else str(error),
     )
 
 

@@ -5,7 +5,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from random import random, uniform
+from random import Random, random, uniform
 from typing import Any, Self
 
 import grpc
@@ -17,6 +17,7 @@ from loadtests.latency import Stopwatches, moves_so_far
 
 CONNECTING_AT_ONCE = 100
 PATIENCE_S = 300
+QUICK_MOVES = 12
 
 
 class Link:
@@ -45,6 +46,8 @@ class Driver:
         self.ended: set[str] = set()
         # As "match/seat". A late answer shows a forfeit long before its match ends.
         self.forfeits: set[str] = set()
+        # For each match in which a bot has begun to think: at which move.
+        self.first_thoughts: dict[str, int] = {}
         self._think_s = think_s
         self._stopwatches = Stopwatches() if timed else None
         self._links: list[Link] = []
@@ -129,8 +132,11 @@ class Driver:
         return True
 
     async def _think(self, link: Link, decision: Decision) -> None:
-        """A first thought is cut short at random, or all matches would keep in step."""
-        await asyncio.sleep(self._think_s * (random() if decision.number == 1 else uniform(0.9, 1.1)))
+        """A match's first few moves take no time, and the next a random part, or all would keep in step."""
+        own, moves = Random(decision.match_id), moves_so_far(decision)
+        if moves >= own.randrange(QUICK_MOVES):
+            is_first = self.first_thoughts.setdefault(decision.match_id, moves) == moves
+            await asyncio.sleep(self._think_s * (own.random() if is_first else uniform(0.9, 1.1)))
         await self._answer(link, [decision])
 
     async def _answer(self, link: Link, decisions: list[Decision]) -> None:

@@ -2,8 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from random import Random
+from statistics import fmean
 
-from benchmarks.serving.cases import Sample
+from benchmarks.serving.cases import SEATS, Sample
+from benchmarks.serving.history import new_referee
 from benchmarks.serving.report import Results, table
 
 BOTS = 100_000
@@ -33,7 +36,7 @@ def estimate(results: Results) -> str:
         return ""
     (case, crowd), local, remote = (found["crowd"], found["singly"][1], found["two-nodes"][1])
     costs = Costs(
-        decisions_per_think=crowd.per_second * case.think_s / case.bots,
+        decisions_per_think=_share_thinking(case.game),
         node_cpu=_node_cpu(remote),
         write_cpu=crowd.redis_cpu / crowd.redis_writes,
         idle_cpu=crowd.idle_cpu,
@@ -54,6 +57,18 @@ def estimate(results: Results) -> str:
     head = [f"Estimate for {BOTS:,} bots", *(f"Thinking {think_s:g} s" for think_s in THINK_S)]
     needs = ([name, *(column[name] for column in columns)] for name in columns[0])
     return f"{table(['Measured', 'Cost'], measured)}\n\n{table(head, needs)}\n\n{_first_limit(costs, remote)}"
+
+
+def _share_thinking(game: str) -> float:
+    """The mean share of a table's seats that are to move, in random play."""
+    rng, shares = Random(0), []
+    for number in range(20):
+        referee = new_referee(game, number)
+        while asked := list(referee.asked.items()):
+            shares.append(len(asked) / SEATS)
+            for seat, legal in asked:
+                referee.answer(seat, rng.choice(legal))
+    return fmean(shares)
 
 
 def _node_cpu(sample: Sample) -> float:

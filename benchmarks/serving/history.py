@@ -22,11 +22,14 @@ ORIGINALS, PER_WRITE = 50, 500
 BLANK_ID = "match-to-be-named"
 
 
-def random_match(game: str, number: int) -> Record:
+def new_referee(game: str, number: int) -> Referee:
     bots = [f"bot {SEATS * number + seat}" for seat in range(SEATS)]
     version = load_game(game, SEATS).version
-    referee = Referee(Setup(id=BLANK_ID, game=game, bots=bots, seed=str(number), game_version=version))
-    rng = Random(number)
+    return Referee(Setup(id=BLANK_ID, game=game, bots=bots, seed=str(number), game_version=version))
+
+
+def random_match(game: str, number: int) -> Record:
+    referee, rng = new_referee(game, number), Random(number)
     while referee.asked:
         seat, legal = next(iter(referee.asked.items()))
         referee.answer(seat, rng.choice(legal), rng.randrange(500))

@@ -99,8 +99,13 @@ def _behaviour(found: dict[str, tuple[Case, Sample]]) -> Iterator[Line]:
         )
     if "overload" in found:
         case, got = found["overload"]
-        waiting = case.live - got.live
-        yield f"Overload: of {case.live:,} matches, waiting", f"{waiting:,.0f}", "some", waiting > 0
+        waiting = case.live - got.live  # A few are always between one match and the next.
+        yield (
+            f"Overload: of {case.live:,} matches, waiting",
+            f"{waiting:,.0f}",
+            "over a tenth",
+            waiting > case.live / 10,
+        )
         pace = f"{got.ended:,.0f} ended; p99 {got.p99_ms:,.0f} ms"
         yield "Overload: the running ones", pace, "slow, but end", got.ended > 0
         yield "Overload: forfeits", f"{got.forfeits:.0f}", "none", not got.forfeits

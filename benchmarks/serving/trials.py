@@ -104,9 +104,10 @@ async def _warm_up(case: Case, yard: Yard, driver: Driver, bots: list[str], seco
     tournament = await asyncio.to_thread(yard.client.create_tournament, settings)
     if not case.soak:
         await driver.release(case.live)
+    elif case.think_s:
+        await driver.until(lambda: len(driver.first_thoughts) >= case.live)
     else:
-        # By then a thinking crowd has answered every first decision, and is in its stride.
-        await driver.until(lambda: driver.decisions >= (case.bots if case.think_s else 1))
+        await driver.until(lambda: driver.decisions > 0)
     await asyncio.sleep(SETTLE_S)
     return tournament
 
