@@ -21,8 +21,6 @@ class Evaluation:
     samples = 3
     # How many quiet positions `search` plays through before it judges.
     horizon = MAX_STEPS
-    # Whether a seat makes long runs of decisions, which `search` then plans as a whole.
-    long_turns = False
 
     def __init__(self, turn: Turn[Any]) -> None:
         self.seat = turn.seat
@@ -36,6 +34,10 @@ class Evaluation:
     def is_quiet(self, state: State[Any]) -> bool:
         """Whether the last action has had its effect, so that `values` means something."""
         return self.seat in state.to_move
+
+    def for_plans(self) -> "Evaluation | None":
+        """Where a seat makes long runs of decisions, what judges a whole run. `search` then plans them."""
+        return None
 
     def hunch(self, legal: Sequence[str], rng: Random) -> str:
         """A move made without thinking, for playouts."""

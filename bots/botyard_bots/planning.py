@@ -12,7 +12,7 @@ from botyard_bots.budget import Budget
 from botyard_bots.evaluation import Evaluation
 
 # Judging a position costs about as much as this many moves.
-STEPS_PER_POSITION = 5
+STEPS_PER_POSITION = 8
 MAX_DEPTH = 30
 
 

@@ -20,6 +20,6 @@ class Search(Bot):
     def act(self, turn: Turn[Any]) -> str:
         budget = Budget(self.seconds, turn.time_left, self.now)
         evaluation = evaluation_for(turn)
-        if evaluation.long_turns:
-            return Planner(turn, evaluation, budget, self.rng).best_action()
+        if judge := evaluation.for_plans():
+            return Planner(turn, judge, budget, self.rng).best_action()
         return best_by_playouts(turn, evaluation, budget, self.rng)

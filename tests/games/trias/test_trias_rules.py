@@ -68,6 +68,7 @@ def test_a_seat_lifts_only_where_it_has_a_herd_on_land():
 
 def test_a_drop_is_further_out_and_beside_the_rest():
     state = play(build("1,0:Fa 2,0:F 3,0:F"), "lift 2,0")
+    assert [(len(mass.cells), mass.drifting) for mass in landmasses(state)] == [(2, True), (1, True)]
     assert set(starting(state, "drop")) == {"drop 2,1", "drop 3,-1", "drop 3,1", "drop 4,-1", "drop 4,0"}
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from botyard.games._contract import State
 from botyard.games.trias._board import Board
-from botyard.games.trias._cells import POLE, Cell, Phase
+from botyard.games.trias._cells import POLE, Cell, Phase, neighbours
 from botyard.games.trias._sample import board_of
 from botyard.games.trias._state import DROP, TriasState
 from botyard.v1.trias_pb2 import TriasView
@@ -18,6 +18,8 @@ Position: TypeAlias = TriasView | State[TriasView]
 class Landmass(NamedTuple):
     cells: frozenset[Cell]
     herds: list[int]  # By seat.
+    # Between a lift and its drop: whether this is, or is a part of, the landmass that the tile left.
+    drifting: bool = False
 
     @property
     def has_pole(self) -> bool:
@@ -27,7 +29,11 @@ class Landmass(NamedTuple):
 def landmasses(position: Position) -> list[Landmass]:
     """In the order of their first cells."""
     board = _board(position)
-    return [Landmass(cells, board.herds_on(cells)) for cells in board.land.landmasses()]
+    lifted = _lifted(position)
+    gap = neighbours(lifted) if lifted else ()
+    return [
+        Landmass(cells, board.herds_on(cells), not cells.isdisjoint(gap)) for cells in board.land.landmasses()
+    ]
 
 
 def lakes(position: Position) -> list[Cell]:
@@ -37,7 +43,7 @@ def lakes(position: Position) -> list[Cell]:
 
 def herds(position: Position, seat: int) -> dict[Cell, int]:
     """The seat's herds in each cell where it has any, swimmers included."""
-    return _board(position).herds[seat].copy()
+    return _board_before_lift(position).herds[seat].copy()
 
 
 def room(position: Position) -> dict[Cell, int]:
@@ -62,9 +68,21 @@ def scores_now(position: Position) -> list[int]:
 
 
 def _board(position: Position) -> Board:
+    board, lifted = _board_before_lift(position), _lifted(position)
+    return board.without(lifted) if lifted else board
+
+
+def _board_before_lift(position: Position) -> Board:
     if isinstance(position, TriasState):
-        return position.board.without(position.lifted) if position.phase == DROP else position.board
+        return position.board
     if isinstance(position, TriasView):
-        board = board_of(position)
-        return board.without(Cell.of(position.lifted)) if position.HasField("lifted") else board
+        return board_of(position)
     raise TypeError(f"Expected a view or a state of Trias, not {type(position).__name__}.")
+
+
+def _lifted(position: Position) -> Cell | None:
+    if isinstance(position, TriasState):
+        return position.lifted if position.phase == DROP else None
+    return (
+        Cell.of(position.lifted) if isinstance(position, TriasView) and position.HasField("lifted") else None
+    )
