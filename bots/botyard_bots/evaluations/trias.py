@@ -77,7 +77,7 @@ class PlanEvaluation(TriasEvaluation):
 
     def __init__(self, turn: Turn[TriasView]) -> None:
         super().__init__(turn)
-        # Between single actions, dear herds make up for a drift's cost in points. A plan pays that cost itself.
+        # Between single actions, dear herds stand in for a drift's cost. A plan pays that cost itself.
         self._herd /= 2
         players = turn.game.players
         turns_to_come = turn.view.last_turns - 1 if turn.view.last_turns else players - 1

@@ -88,7 +88,8 @@ _SHAPES = {
     "waves": _strokes("M-30 24q7.5-7 15 0t15 0 15 0 15 0M-22-24q7.5-7 15 0t15 0 15 0", "#9fd8ef", 3),
     "open": hexagon(RADIUS - 4, fill="#fff", fill_opacity=0.1, stroke="#fff", stroke_width=4),
     "hit": hexagon(RADIUS - 2, fill="#fff", fill_opacity=0),
-    "ring": hexagon(RADIUS - 2, fill="none", stroke=ACCENT, stroke_width=5),
+    "ring": hexagon(RADIUS - 2, fill="none", stroke=PANEL, stroke_width=10)
+    + hexagon(RADIUS - 2, fill="none", stroke=ACCENT, stroke_width=5),
     "trace": hexagon(RADIUS - 8, fill="none", stroke=ACCENT, stroke_width=3, stroke_dasharray="7 7"),
     "meteorite": _fill("M-17-3l45-33-12 19 22-9-31 42z", "#ef8a3c")
     + element("circle", cx=-6, cy=7, r=16, fill="#6b4a45", stroke=ACCENT, stroke_width=3),

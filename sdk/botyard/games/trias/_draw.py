@@ -50,7 +50,7 @@ def _seat(view: TriasView, seat: int, name: str, now: list[int]) -> str:
         tooltip(name),
         element("rect", width=width, height=SEATS_HEIGHT, rx=9, fill=PANEL, stroke=outline, stroke_width=3),
         use(f"seat{seat}", 23, 23, 0.65),
-        text(44, 30, shorten(name, int((width - 50) / 13)), font_size=20, font_weight=600, fill=PAPER),
+        text(44, 30, shorten(name, int((width - 54) / 13)), font_size=20, font_weight=600, fill=PAPER),
         text(12, 76, shown.score, font_size=36, font_weight=700, fill=ACCENT if stands_out else PAPER),
         *(
             text(width - 10, 58 + 19 * line, note, font_size=15, fill=MUTED, text_anchor="end")

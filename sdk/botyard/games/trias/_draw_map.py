@@ -12,7 +12,7 @@ from botyard.v1.trias_pb2 import TriasView
 
 # By how many seats share a cell: the size of their markers, and where each stands.
 _HUDDLES = {
-    1: (1.15, [(0, 3)]),
+    1: (1.15, [(0, -3)]),
     2: (0.9, [(-19, 4), (19, 4)]),
     3: (0.78, [(0, -18), (-19, 11), (19, 11)]),
     4: (0.7, [(-16, -17), (16, -17), (-16, 13), (16, 13)]),
