@@ -33,6 +33,11 @@ def phrase(identifier: str) -> str:
     return identifier.replace("_", " ").capitalize()
 
 
+def heat(id: str) -> str:
+    """Its round and its number: s1r2h3 is 2.3."""
+    return id.partition("r")[2].replace("h", ".")
+
+
 def clock(ms: int | None) -> str:
     if ms is None:
         return ""
@@ -46,4 +51,4 @@ def moment(iso: str) -> str:
         return ""
 
 
-FILTERS = {each.__name__: each for each in (marker, ordinal, figure, counted, phrase, clock, moment)}
+FILTERS = {each.__name__: each for each in (marker, ordinal, figure, counted, phrase, heat, clock, moment)}

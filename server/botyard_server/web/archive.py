@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class Archive:
             raise InputError(f"{path}: {error}") from None
         self.id = results.id
         self._status = TournamentStatus(
-            **vars(self._tournament.summary()) | {"seed": results.seed, "seed_hash": results.seed_hash},
+            **vars(replace(self._tournament.summary(), seed=results.seed, seed_hash=results.seed_hash)),
             settings=self._tournament.settings,
             missing=[],
             position=len(results.log),

@@ -1,9 +1,10 @@
 """A tournament's exported folder as a static site."""
 
 import os
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
 
 from botyard import BotyardError, InputError, Match, Record
@@ -29,7 +30,7 @@ def write_site(folder: str | os.PathLike[str], out: str | os.PathLike[str]) -> P
         if len(matches) < REPLAYS_FOR_A_POOL:
             list(map(write, matches))
         else:
-            with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_end_with_parent) as pool:
                 list(pool.map(write, matches))
     except OSError as error:
         raise InputError(
@@ -67,6 +68,17 @@ def _write_match(folder: Path, out: Path, tournament: str, match: Match) -> None
         except BotyardError as error:
             raise InputError(f"{path}: {error}") from None
     _save(painter, page, out / Target("match", match.id).file_name(), tournament)
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for work for ever if their parent were killed."""
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 @cache

@@ -38,10 +38,10 @@ class Guard:
         host = headers.get("host", "").lower()
         name = re.sub(r":[0-9]+$", "", host)
         if self._hosts is not None and name not in self._hosts and not _OWN_HOST.fullmatch(name):
-            return f"This site does not answer to {name[:100]!r}. Its organiser can add it to BOTYARD_SITE_HOSTS."
+            return f"This site does not answer to {name[:100]!r}. BOTYARD_SITE_HOSTS must name it."
         if method in ("GET", "HEAD"):
             return None
-        # Browsers send the first header only to HTTPS and to localhost. It survives a proxy that changes Host.
+        # Browsers send this only to HTTPS and to localhost. It survives a proxy that changes Host.
         if "sec-fetch-site" in headers:
             is_own = headers["sec-fetch-site"] == "same-origin"
         else:

@@ -77,7 +77,8 @@ class Playing:
             if not re.fullmatch("[0-9]{1,3}", players := form.get("players", "")):
                 raise InputError("Choose the number of players.")
             game = load_game(form.get("game", "")[: limits.TEXT], int(players))
-            key = await self._seats.take(game.name, game.players, form.get("name", "").strip()[: limits.TEXT])
+            name = form.get("name", "").strip()[: limits.TEXT] or "Visitor"
+            key = await self._seats.take(game.name, game.players, name)
         except (InputError, Busy, Unavailable) as error:
             return await self._lobby(request, "" if isinstance(error, Unavailable) else str(error))
         if former := self._seats.held(_key(request)):
@@ -133,7 +134,7 @@ class Playing:
             decision=decision,
             events=events,
             left_ms=turn and max(0, round(1000 * (turn.time_left + seat.asked_at - time.monotonic()))),
-            board=turn and await self._live.run(board, turn.game, turn.view, turn.match.bots, legal),
+            board=await self._live.run(board, turn.game, turn.view, turn.match.bots, legal) if turn else None,
         )
 
     async def _move(self, request: Request) -> Response:

@@ -33,3 +33,9 @@ onPageWith("#theme", (button) => {
     } catch {}
   });
 });
+
+onPageWith("#enlarge", (button) => {
+  button.addEventListener("click", () => {
+    button.setAttribute("aria-pressed", document.body.classList.toggle("enlarged"));
+  });
+});

@@ -3,11 +3,14 @@ onPageWith('main[data-events^="/seat"]', (main) => {
   const listed = (element, kind) => element?.dataset[kind]?.split("|") ?? [];
   const decision = () => main.querySelector("#seat")?.dataset.decision;
   let begun = [];
+  let chosen = null;
+  let asked = decision();
+  let answered = null;
   let shownAt = performance.now();
 
   const picks = (element) => listed(element, "then").filter((action) => begun.includes(action));
 
-  function mark(chosen) {
+  function mark() {
     for (const element of main.querySelectorAll("[data-actions], [data-then]")) {
       const isNext = picks(element).length > 0;
       element.classList.toggle("chosen", element === chosen);
@@ -32,10 +35,12 @@ onPageWith('main[data-events^="/seat"]', (main) => {
     const seat = main.querySelector("#seat");
     const id = decision();
     if (!id) return;
+    answered = id;
     seat.dataset.decision = "";
     const body = new URLSearchParams({ decision: id, action });
     const response = await fetch("/seat/move", { method: "POST", body }).catch(() => null);
-    if (response?.ok || decision()) return;
+    if (response?.ok || asked !== id) return;
+    answered = null;
     seat.dataset.decision = id;
     main.querySelector("#hint").textContent = "That move did not arrive. Try again.";
   }
@@ -51,12 +56,14 @@ onPageWith('main[data-events^="/seat"]', (main) => {
     // Even an only action waits for its second click if it has one, so that nobody moves by surprise.
     const hasSecond = [...main.querySelectorAll("[data-then]")].some((element) => picks(element).length);
     if (begun.length === 1 && !hasSecond) return send(begun[0]);
-    mark(picked.length ? second : first);
+    chosen = picked.length ? second : first;
+    mark();
   }
 
   function reset() {
     begun = [];
-    mark(null);
+    chosen = null;
+    mark();
   }
 
   main.addEventListener("click", ({ target }) => target.closest(".board, .choices button") && choose(target));
@@ -66,9 +73,14 @@ onPageWith('main[data-events^="/seat"]', (main) => {
     event.preventDefault();
     choose(event.target);
   });
+  // The same decision comes again whenever the stream opens. That must undo neither a click nor a move.
   main.addEventListener("updated", () => {
+    const isNew = decision() !== asked;
     shownAt = performance.now();
-    reset();
+    asked = decision();
+    if (asked === answered) main.querySelector("#seat").dataset.decision = "";
+    if (isNew) reset();
+    else mark();
   });
   setInterval(() => {
     const left = main.querySelector("#time-left");

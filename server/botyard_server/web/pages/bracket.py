@@ -12,11 +12,20 @@ CARD_WIDTH, CARD_HEAD, ROW = 208, 25, 25
 PITCH, GAP, LABELS, MARGIN = CARD_WIDTH + 48, 14, 34, 2
 # The most heats in one column. A larger bracket is shown a part at a time.
 COLUMN = 16
+DEPTH = 5  # The columns of a part.
+ROOMY = 4  # The most columns that leave room on a screen for two finals.
 Columns = list[list[Heat]]
 
 
 def rows_of(heat: Heat) -> list[Slot]:
+    """By place, once there are places. A bracket's duel keeps its order, so that its lines do not cross."""
+    if _is_duel(heat):
+        return heat.slots
     return sorted(heat.slots, key=lambda slot: slot.place or len(heat.slots))
+
+
+def _is_duel(heat: Heat) -> bool:
+    return heat.side is not None and len(heat.slots) == 2 and heat.promote == 1
 
 
 def height_of(heat: Heat) -> int:
@@ -33,7 +42,7 @@ class Card:
     def middle(self) -> float:
         return self.y + height_of(self.heat) / 2
 
-    def row_middle(self, row: int) -> float:
+    def row_middle(self, row: float) -> float:
         return self.y + CARD_HEAD + ROW * (row + 0.5)
 
 
@@ -69,35 +78,36 @@ def draw_bracket(heats: Sequence[Heat], playing: int, first_round: int, part: in
     parts = max(ceil(len(side[0]) / COLUMN) for _, side in later if side)
     drawing = Drawing(first_round, rounds, min(part, parts), parts, is_whole=fits_from == 1)
     for title, side in later:
-        if shown := _part(side, drawing.part, whole=first_round >= fits_from):
+        if shown := side if first_round >= fits_from else _part(side, drawing.part):
             _place(drawing, title, shown)
     drawing.wires = sorted(_wires(drawing.cards), key=lambda wire: wire[1])
     return drawing
 
 
-def _part(side: Columns, part: int, whole: bool) -> Columns:
-    """A run of the first column's heats, and those that they lead to."""
-    if whole or not side:
-        return side
+def _part(side: Columns, part: int) -> Columns:
+    """A run of the first column's heats, and those that they lead to in the next few rounds."""
+    if not side or side[0][0].side == "final":
+        return []
     if len(side[0]) <= COLUMN:
         part = 1
     shown = [side[0][(part - 1) * COLUMN : part * COLUMN]]
-    for column in side[1:]:
+    for column in side[1:DEPTH]:
         known = {heat.id for each in shown for heat in each}
         shown.append([heat for heat in column if known.intersection(feeders(heat))][:COLUMN])
     return [column for column in shown if column]
 
 
 def _place(drawing: Drawing, title: str, side: Columns) -> None:
-    """Sides go one below the other, and a double knockout's final to the right of both."""
+    """Sides go one below the other, and a double knockout's final to the right."""
     is_beside = side[0][0].side == "final" and bool(drawing.cards)
-    left = drawing.width - MARGIN - CARD_WIDTH + PITCH if is_beside else MARGIN
+    left = _final_left(drawing) if is_beside else MARGIN
     top = LABELS if is_beside or not drawing.cards else drawing.height + 2 * LABELS
     tallest = max(sum(height_of(heat) + GAP for heat in column) for column in side)
     for index, column in enumerate(side):
         x, free = left + index * PITCH, float(top)
         for position, heat in enumerate(column):
-            sources = [drawing.cards[id] for id in feeders(heat) if _is_wired(drawing.cards.get(id), heat)]
+            fed_by = (drawing.cards[id] for id in feeders(heat) if id in drawing.cards)
+            sources = [source for source in fed_by if _is_wired(source, heat, x)]
             # Where tables send several bots on, lines cross, and the feeders' middle is the same for all.
             if sources and (is_beside or all(source.heat.promote == 1 for source in sources)):
                 middle = mean(source.middle for source in sources)
@@ -109,33 +119,40 @@ def _place(drawing: Drawing, title: str, side: Columns) -> None:
         drawing.labels.append((x, label_y - 13, _label(title, column[0], index)))
 
 
+def _final_left(drawing: Drawing) -> float:
+    """After both sides if there is room. Else after the winners', which is the shorter."""
+    cards = drawing.cards.values()
+    winners = [card for card in cards if card.heat.side == "winners"]
+    return PITCH + max(card.x for card in (winners if winners and drawing.width > ROOMY * PITCH else cards))
+
+
 def _label(title: str, heat: Heat, index: int) -> str:
     if heat.side == "final":
         return "Second final" if heat.if_needed else "Final"
     return f"{title} · round {heat.round}" if title and not index else f"Round {heat.round}"
 
 
-def _is_wired(source: Card | None, heat: Heat) -> bool:
-    """A drop to the losers' side is told in words: its lines would cross the whole bracket."""
-    return source is not None and heat.side in (source.heat.side, "final")
+def _is_wired(source: Card, heat: Heat, x: float) -> bool:
+    """Words alone tell of a way whose line would cross the whole bracket, such as a drop to the losers."""
+    if heat.if_needed:
+        return source.heat.side == "final"
+    return source.x < x and heat.side in (source.heat.side, "final")
 
 
 def _wires(cards: dict[str, Card]) -> list[tuple[str, bool]]:
-    wires = []
-    for card in cards.values():
-        for row, slot in enumerate(rows_of(card.heat)):
-            source = cards.get(slot.from_heat or "")
-            if source is None or not _is_wired(source, card.heat):
-                continue
-            if card.heat.if_needed and source.heat.side != "final":
-                continue  # Its bots all come from the first final.
-            place = min(slot.from_place or 1, len(source.heat.slots))
-            start = f"M{source.x + CARD_WIDTH:g} {source.row_middle(place - 1):g}"
-            y, turn = card.row_middle(row), card.x - (PITCH - CARD_WIDTH) / 2
-            if source.heat.promote == 1 and not card.heat.if_needed:
-                path = f"{start}H{turn:g}V{y:g}H{card.x:g}"
-            else:
-                bend = f"C{turn:g} {source.row_middle(place - 1):g} {turn:g} {y:g} {card.x:g} {y:g}"
-                path = f"{start}H{card.x - PITCH + CARD_WIDTH:g}{bend}"
-            wires.append((path, slot.bot is not None))
-    return wires
+    return [
+        (_wire(source, slot.from_place or 1, card, row), slot.bot is not None)
+        for card in cards.values()
+        for row, slot in enumerate(rows_of(card.heat))
+        if (source := cards.get(slot.from_heat or "")) and _is_wired(source, card.heat, card.x)
+    ]
+
+
+def _wire(source: Card, place: int, target: Card, row: int) -> str:
+    """With corners where one bot goes on. Where several do, lines cross, and curves are easier to follow."""
+    from_y = source.row_middle(0.5 if _is_duel(source.heat) else min(place, len(source.heat.slots)) - 1)
+    y, turn = target.row_middle(row), target.x - (PITCH - CARD_WIDTH) / 2
+    start = f"M{source.x + CARD_WIDTH:g} {from_y:g}"
+    if _is_duel(source.heat) or (source.heat.promote == 1 and not target.heat.if_needed):
+        return f"{start}H{turn:g}V{y:g}H{target.x:g}"
+    return f"{start}H{target.x - PITCH + CARD_WIDTH:g}C{turn:g} {from_y:g} {turn:g} {y:g} {target.x:g} {y:g}"

@@ -16,7 +16,7 @@ from botyard_server.web.targets import Target
 ROWS, LEADERS, HEATS, MATCHES, CURVES = 100, 16, 48, 8, 6
 # Each tie-break's heading, and what it means.
 TIEBREAKS = {
-    "buchholz": ("Buchholz", "the points of its opponents"),
+    "buchholz": ("Buchholz", "for each heat, the mean points of its opponents, added up"),
     "sonneborn_berger": (
         "S–B",
         "Sonneborn–Berger: its opponents' points, weighted by how it did against each",

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.site.visiting import browsing, site_of
+from tests.support.nodes import serving
+from tests.support.programs import need
+
+
+@pytest.fixture
+async def yard(tmp_path):
+    async with serving(tmp_path / "store.sqlite") as yard:
+        yield yard
+
+
+@pytest.fixture
+def site(yard):
+    with site_of(yard) as site:
+        yield site
+
+
+@pytest.fixture
+async def page():
+    """A browser's tab. Any console error fails the test, unless the test takes it out of `page.errors`."""
+    async with browsing(need("chromium")) as page:
+        yield page
+        assert page.errors == []

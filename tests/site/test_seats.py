@@ -1,0 +1,137 @@
+"""A person's seat."""
+
+import re
+from random import Random
+
+import pytest
+from playwright.async_api import expect
+
+from botyard_server.web import limits
+from botyard_server.web.feeds import Busy
+from botyard_server.web.live import Live
+from botyard_server.web.seats import Seats
+from tests.site.visiting import HOSTILE, site_of
+from tests.support.nodes import eventually
+
+OPEN = '#seat:not([data-decision=""])'
+
+
+async def click_one(page, selector, rng):
+    """With the real mouse, on a point of the element that nothing else covers."""
+    x, y = await page.evaluate(
+        """([selector, luck]) => {
+          const all = document.querySelectorAll(selector);
+          const element = all[Math.floor(luck * all.length)];
+          element.scrollIntoView({block: "center"});
+          const box = element.getBoundingClientRect();
+          return [0.5, 0.7, 0.3].map((share) => [box.x + box.width / 2, box.y + box.height * share])
+            .find((point) => document.elementFromPoint(...point).closest(selector) === element);
+        }""",
+        [selector, rng.random()],
+    )
+    await page.mouse.click(x, y)
+
+
+@pytest.mark.parametrize("game", ["libertalia", "trias"])
+async def test_a_person_plays_a_whole_match_by_clicking_the_board(yard, site, page, game):
+    await yard.house(3)
+    sent, rng = [], Random(1)
+    page.on("request", lambda r: r.url.endswith("/seat/move") and sent.append(r.post_data_json["action"]))
+    await page.goto(f"{site.url}/play")
+    await page.fill(f"#{game} [name=name]", HOSTILE[0])
+    await page.click(f"#{game} button")
+    while await (await page.wait_for_selector(f"{OPEN}, #replay")).get_attribute("id") == "seat":
+        if len(sent) == 3:
+            decision = await page.get_attribute("#seat", "data-decision")
+            await page.reload()
+            await expect(page.locator("#seat")).to_have_attribute("data-decision", decision)
+        await click_one(page, "[data-actions]", rng)
+        if await page.locator(f"{OPEN} .next").count():
+            await click_one(page, ".next", rng)
+
+    [match] = await eventually(yard.client.matches)
+    record = await yard.client.record(match.id)
+    seat = record.bots.index(f"{HOSTILE[0]} (guest)")
+    assert [move.action for move in record.moves if move.seat == seat] == sent
+    assert (record.incidents, len(sent) > 10) == ([], True)
+    await expect(page.locator("#eye")).to_have_value(str(seat))
+
+
+async def test_a_seat_outlives_the_site_and_can_be_played_by_keyboard_and_left(yard, page):
+    await yard.house(1)
+    with site_of(yard) as site:
+        await page.goto(f"{site.url}/rules/libertalia")
+        await expect(page.locator("h1")).to_contain_text("Libertalia")
+        await page.goto(f"{site.url}/play")
+        await page.click("#libertalia button")
+        decision = await page.get_attribute(OPEN, "data-decision")
+        await page.goto("about:blank")
+    with site_of(yard) as site:
+        await page.goto(f"{site.url}/seat")
+        await expect(page.locator("#seat")).to_have_attribute("data-decision", decision)
+        await page.locator(".board [role=button]").first.press("Enter")
+        await expect(page.locator(OPEN)).to_have_attribute("data-decision", decision[:-1] + "2")
+        await page.click("text=Leave the table")
+        [match] = await eventually(yard.client.matches)
+        assert "The person left the table." in match.forfeit_reasons
+
+
+async def test_only_the_sites_own_pages_can_move_and_only_in_their_own_seat(yard, site):
+    await yard.house(1)
+    form = {"game": "libertalia", "players": 2}
+    strangers = [
+        {},
+        {"origin": "http://other.example"},
+        {"origin": "null"},
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": site.url, "sec_fetch_site": "same-site"},
+        {"origin": "http://other.example", "host": "other.example"},
+    ]
+    for headers in strangers:
+        assert (await site.post("/play", form, **headers)).status == 403
+    taken = await site.post("/play", form, origin=site.url)
+    cookie, *flags = taken.headers["set-cookie"].lower().split("; ")
+    assert {"httponly", "samesite=lax"} <= set(flags)
+
+    async def question():
+        text = (await site.get("/seat", cookie=cookie)).text
+        return re.search(r'data-decision="([^"]+)".*?<button type="button" value="([^"]+)"', text, re.S)
+
+    decision, action = (await eventually(question)).groups()
+    move, own = {"decision": decision, "action": action}, {"cookie": cookie, "origin": site.url}
+    for headers in strangers:
+        for path in ("/seat/move", "/seat/leave"):
+            assert (await site.post(path, move, cookie=cookie, **headers)).status == 403
+    for other in ("", "botyard-seat=" + "0" * 32):
+        assert (await site.post("/seat/move", move, cookie=other, origin=site.url)).status == 404
+    assert (await site.post("/seat/move", move | {"action": "dance"}, **own)).status == 409
+    assert (await site.post("/seat/move", move | {"action": "x" * limits.FORM_BYTES}, **own)).status == 413
+    assert [(await site.post("/seat/move", move, **own)).status for _ in range(2)] == [204, 409]
+    assert len(await yard.client.matches(running=True)) == 1
+
+    for mistake, words in [({"game": "chess"}, "not installed"), ({"players": 4}, "needs 3 house bots")]:
+        reply = await site.post("/play", form | mistake, **own)
+        assert (reply.status, words in reply.text) == (400, True)
+
+
+async def test_seats_are_off_unless_asked_for(yard):
+    with site_of(yard, seats=False) as site:
+        assert 'href="/play"' not in (await site.get("/")).text
+        assert (await site.post("/play", {"game": "trias", "players": 2}, origin=site.url)).status == 404
+
+
+async def test_seats_are_limited_and_an_abandoned_one_is_freed(yard, monkeypatch):
+    monkeypatch.setattr(limits, "SEATS", 1)
+    monkeypatch.setattr("botyard_server.web.seats.GOODBYE_S", 0.5)
+    await yard.house(1)
+    live = Live(str(yard.address))
+    seats = Seats(live)
+    key = await seats.take("libertalia", 2, "")
+    with pytest.raises(Busy):
+        await seats.take("libertalia", 2, "")
+    await eventually(lambda: seats.held(key).open_decision)
+    monkeypatch.setattr(limits, "SEAT_IDLE_S", 0)
+    await eventually(lambda: seats.held(key) is None)
+    [match] = await eventually(yard.client.matches)
+    assert "crash" in match.forfeits
+    live.client.close()

@@ -1,0 +1,130 @@
+"""The site's process, its answers to bad requests, and what visitors cost."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+from prometheus_client import REGISTRY
+
+from botyard import InputError
+from botyard_server.web import limits
+from botyard_server.web.feeds import Busy, Feeds
+from botyard_server.web.process import run_site
+from tests.site.visiting import Gate, cup, site_of
+from tests.support.nodes import eventually
+
+
+def streams():
+    return REGISTRY.get_sample_value("botyard_watchers")
+
+
+async def test_whatever_is_unknown_gets_a_plain_404_with_a_policy(yard, site):
+    await yard.client.create_tournament(cup(["a", "b"], {"format": "swiss"}, table=2, start="manual"))
+    for path in [
+        "/nowhere",
+        "/matches/nothing",
+        "/matches/%3Cscript%3Ealert(1)",
+        "/matches/%00%ff",
+        "/matches/" + "x" * 5000,
+        "/matches/nothing/record.json",
+        "/matches/nothing/boards/0",
+        "/tournaments/nothing",
+        "/tournaments/cup?stage=2",
+        "/tournaments/cup?page=-1",
+        "/tournaments/cup?round=%C2%B2",
+        "/tournaments/cup/standings?stage=9",
+        "/tournaments/cup/heats/s1r1h1",
+        "/tournaments/cup/heats/s7r1h1",
+        "/bot",
+        "/bot?bot=nobody",
+        "/bot?bot=nobody&id=cup",
+        "/rules/chess",
+    ]:
+        reply = await site.get(path)
+        assert (reply.status, "<h1>Not found</h1>" in reply.text) == (404, True), path
+        assert "<script>alert" not in reply.text
+        assert reply.headers["content-security-policy"].startswith("default-src 'none'")
+    for path in ["/?page=9999999", "/tournaments/cup/standings?page=9999999", "/bot?bot=a&id=cup"]:
+        assert (await site.get(path)).status == 200, path
+
+
+async def test_on_loopback_it_answers_only_to_names_that_it_was_given(yard, monkeypatch):
+    monkeypatch.setenv("BOTYARD_SITE_HOSTS", "Cup.example.org, cup.example.net")
+    with site_of(yard) as site:
+        hosts = {"localhost:1": 200, "[::1]:1": 200, "cup.example.org": 200, "other.example": 403}
+        assert {host: (await site.get("/", host=host)).status for host in hosts} == hosts
+
+
+async def test_many_spectators_cost_one_stream_which_ends_when_they_leave(yard, site):
+    gate = Gate(lambda turn: True)
+    await yard.client.create_tournament(cup(await yard.bots(2, gate.bot), {"format": "knockout"}, table=2))
+    [match] = await eventually(lambda: yard.client.matches(running=True))
+    watchers = [await site.listen(f"/matches/{match.id}?events&page={n + 1}") for n in range(200)]
+    for each in watchers:
+        assert (await each.event())[0] == "page"
+    assert streams() == 1
+    tabs = ("", "/standings", "/heats/s1r1h1")
+    followers = [await site.listen(f"/tournaments/cup{tab}?events") for tab in tabs * 20]
+    for each in followers:
+        assert (await each.event())[0] == "page"
+    await eventually(lambda: streams() > 1)
+    gate.hold(lambda turn: len(turn.history) >= 2)
+    for each in watchers:
+        while "Move 3 " not in (await each.event())[1]["body"]:
+            pass
+    assert streams() == 2
+    for each in watchers + followers:
+        each.close()
+    await eventually(lambda: streams() == 0)
+    gate.open()
+
+
+async def test_a_slow_reader_gets_only_the_latest_and_feeds_are_limited(monkeypatch):
+    monkeypatch.setattr(limits, "FEEDS", 1)
+    feeds = Feeds()
+
+    async def count(feed):
+        for number in range(1, 101):
+            feed.publish(number)
+        await asyncio.Event().wait()
+
+    with feeds.join("a", count) as feed:
+        assert await feed.after(None) == 100
+        with pytest.raises(Busy), feeds.join("b", count):
+            pass
+    with feeds.join("b", count) as other:  # One that nobody reads gives way.
+        assert await other.after(None) == 100
+
+
+def test_an_address_that_cannot_be_used_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        for listen, words in [(address, f"cannot listen on {address}"), ("7701", "should be HOST:PORT")]:
+            with pytest.raises(InputError, match=words), run_site(address, listen, False):
+                pass
+
+
+async def test_it_gets_no_token_and_does_not_outlive_a_killed_parent(yard, monkeypatch):
+    monkeypatch.setenv("BOTYARD_TOKEN", "a-secret")
+    monkeypatch.setenv("BOTYARD_STORE", "redis://:a-secret@localhost")
+    script = (
+        "import sys; from botyard_server.web.process import run_site\n"
+        "with run_site(sys.argv[1], '127.0.0.1:0', False) as url: print(url, flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, str(yard.address)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        await asyncio.to_thread(parent.stdout.readline)
+        [child] = psutil.Process(parent.pid).children()
+        assert not any("a-secret" in value for value in child.environ().values())
+        parent.kill()
+
+    def has_ended():
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    await eventually(has_ended)

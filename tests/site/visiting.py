@@ -1,0 +1,153 @@
+"""A real site, and ways to visit it."""
+
+import asyncio
+import http.client
+import json
+import threading
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from random import Random
+from urllib.parse import urlencode
+
+from playwright.async_api import async_playwright, expect
+
+from botyard import Bot
+from botyard.games import game_type
+from botyard.match.record import record_of
+from botyard.match.referee import Referee
+from botyard.match.summary import Setup
+from botyard_server.web.process import run_site
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+PATIENCE_MS = 60_000
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '"><img src=x onerror=alert(1)>',
+    "{{7*7}} &amp; ../a/b?c#d",
+    "מלך 王",
+]
+
+
+@asynccontextmanager
+async def browsing(chromium):
+    expect.set_options(timeout=PATIENCE_MS)
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        page = await browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.errors = []
+        page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        try:
+            yield page
+        finally:
+            await browser.close()
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+
+class Site:
+    def __init__(self, url):
+        self.url = url
+        self.host = url.removeprefix("http://")
+
+    async def get(self, path, **headers):
+        return await asyncio.to_thread(self._ask, "GET", path, None, headers)
+
+    async def post(self, path, form, **headers):
+        return await asyncio.to_thread(self._ask, "POST", path, urlencode(form), headers)
+
+    def _ask(self, method, path, body, headers):
+        connection = http.client.HTTPConnection(self.host, timeout=60)
+        try:
+            connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read().decode())
+        finally:
+            connection.close()
+
+    async def listen(self, url):
+        reader, writer = await asyncio.open_connection(*self.host.split(":"), limit=2**22)
+        writer.write(f"GET {url} HTTP/1.0\r\nHost: {self.host}\r\n\r\n".encode())
+        return Listener(reader, writer)
+
+
+@dataclass
+class Listener:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    async def event(self):
+        while not (line := await asyncio.wait_for(self.reader.readline(), 60)).startswith(b"event: "):
+            assert line, "the stream has ended"
+        data = await self.reader.readline()
+        return line[7:].decode().strip(), json.loads(data.removeprefix(b"data: "))
+
+    def close(self):
+        self.writer.close()
+
+
+@contextmanager
+def site_of(yard, seats=True):
+    with run_site(str(yard.address), "127.0.0.1:0", seats) as url:
+        yield Site(url)
+
+
+class Gate:
+    """Its `bot` plays at random, but waits at each decision that `holds` is true of."""
+
+    def __init__(self, holds):
+        self._holds = holds
+        self._changed = threading.Condition()
+        gate = self
+
+        class Held(Bot):
+            def act(self, turn):
+                with gate._changed:
+                    gate._changed.wait_for(lambda: not gate._holds(turn), 200)
+                return self.rng.choice(turn.legal)
+
+        self.bot = Held
+
+    def hold(self, holds):
+        with self._changed:
+            self._holds = holds
+            self._changed.notify_all()
+
+    def open(self):
+        self.hold(lambda turn: False)
+
+
+def cup(bots, *stages, **keys):
+    return {
+        "name": "Cup",
+        "game": "libertalia",
+        "clock": "600+1",
+        "bots": bots,
+        "stages": list(stages),
+    } | keys
+
+
+def refereed(game, bots, **keys):
+    version = game_type(game).version
+    return Referee(Setup(**{"id": "m", "seed": "seed"} | keys, game=game, bots=bots, game_version=version))
+
+
+def played_out(referee):
+    """At random, with each answer taking 700 ms."""
+    rng = Random(1)
+    while not referee.is_over:
+        seat, legal = next(iter(referee.asked.items()))
+        referee.answer(seat, rng.choice(legal), 700)
+    return record_of(referee)
