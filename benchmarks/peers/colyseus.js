@@ -24,7 +24,7 @@ async function serve(host, port) {
     }
   }
 
-  const server = new Server({ transport: new WebSocketTransport(), greet: false });
+  const server = new Server({ transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false });
   server.define("cards", Cards);
   await server.listen(port, host);
 }

@@ -6,14 +6,19 @@ const readline = require("node:readline");
 
 const HOST = "127.0.0.1";
 const MOVES = 200;
+const OPENING_AT_ONCE = 25;
 
 async function drive(peer, port, count) {
   let decisions = 0;
-  const tables = [];
-  for (let number = 1; number <= count; number++) {
+  const open = async (number) => {
     const seatMatch = peer.table(HOST, port, () => decisions++);
     // First matches differ in length, so that matches end at a steady rate from the start.
-    tables.push({ seatMatch, first: await seatMatch(Math.ceil((MOVES * number) / count)) });
+    return { seatMatch, first: await seatMatch(Math.ceil((MOVES * number) / count)) };
+  };
+  const tables = [];
+  while (tables.length < count) {
+    const length = Math.min(OPENING_AT_ONCE, count - tables.length);
+    tables.push(...(await Promise.all(Array.from({ length }, (_, index) => open(tables.length + index + 1)))));
   }
   tables.forEach(async ({ seatMatch, first }) => {
     for (let seats = first; ; seats = await seatMatch(MOVES)) {
