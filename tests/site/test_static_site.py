@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.async_api import expect
 
 from botyard import InputError
+from botyard.tournament.entries import Result
 from botyard.tournament.export import write_results
 from botyard_server.web.export import write_site
 from tests.site.visiting import HOSTILE, cup
@@ -51,11 +53,14 @@ async def test_it_works_from_disk_and_holds_no_private_column(yard, tmp_path, pa
 @pytest.mark.parametrize("format", ["swiss", "double_knockout"])
 def test_a_large_unfinished_tournament_is_cut_into_pages(tmp_path, format):
     driver = drive(210, 4, format)
-    driver.start(driver.fixtures()[0])
+    running, aborted = map(driver.start, driver.fixtures()[:2])
+    driver.apply(Result(at=0, match=replace(aborted.running(), status="aborted", error="The game failed.")))
     write_results(tmp_path, "cup", driver.tournament.settings, "the-seed", "the-hash", driver.log)
     write_site(tmp_path, tmp_path / "site")
     pages = pages_of(tmp_path / "site")
     assert sum(name.startswith("bot-") for name in pages) == 210
+    assert "It had not ended." in pages[f"match-{running.id}.html"]
+    assert "The game failed." in pages[f"match-{aborted.id}.html"]
     assert "standings-page-3.html" in pages
     assert max(map(len, pages.values())) < 250_000
     assert ("the-hash" in pages["index.html"], "the-seed" in pages["index.html"]) == (True, False)

@@ -1,12 +1,14 @@
 """Filters for templates: figures and names as a reader wants them."""
 
 from datetime import UTC, datetime
+from functools import cache
 
 from markupsafe import Markup
 
 from botyard.games._svg import seat_marker
 
 
+@cache
 def marker(seat: int) -> Markup:
     """The shape and the colour that the seat has in the drawings."""
     return Markup(

@@ -59,15 +59,19 @@ def _write_linked_pages(archive: Archive, out: Path) -> list[str]:
 
 def _write_match(folder: Path, out: Path, tournament: str, match: Match) -> None:
     painter, path = _painter(), record_path(folder, match.id)
-    if match.status != "finished" and not path.exists():
-        page = painter.problem(404, "This match has no replay", match.error or "It had not ended.")
+    if match.status in ("finished", "aborted") or path.exists():
+        page = painter.ended(match, partial(_replay, path))
     else:
-        record = Record.load(path)
-        try:
-            page = painter.replay(Replay(record), void=match.status == "void")
-        except BotyardError as error:
-            raise InputError(f"{path}: {error}") from None
+        page = painter.problem(404, "This match has no replay", "It had not ended.")
     _save(painter, page, out / Target("match", match.id).file_name(), tournament)
+
+
+def _replay(path: Path) -> Replay:
+    record = Record.load(path)
+    try:
+        return Replay(record)
+    except BotyardError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _end_with_parent() -> None:

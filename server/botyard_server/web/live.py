@@ -130,8 +130,7 @@ class Live:
         if match.status in PLAYING:
             await self._stream(watch)
             match = await self.run(self.client.match, target.id)
-        replay = await self.run(self.replay, match.id, match.digest)
-        feed.publish(await self.run(self.painter.replay, replay, match.status == "void"))
+        feed.publish(await self.run(self.painter.ended, match, partial(self.replay, match.id, match.digest)))
         await asyncio.sleep(10 * POLL_S)
 
     async def _stream(self, read: Callable[[Spectator], None]) -> None:

@@ -70,9 +70,9 @@ class Drawing:
 def draw_bracket(heats: Sequence[Heat], playing: int, first_round: int, part: int) -> Drawing:
     """From `first_round` on. By default, from the round being played or the first from which all fits."""
     whole = sides(heats)
-    columns = [column for _, side in whole for column in side]
-    fits_from = 1 + max((column[0].round for column in columns if len(column) > COLUMN), default=0)
-    rounds = max(column[0].round for column in columns)
+    everything = [column for _, side in whole for column in side]
+    fits_from = 1 + max((column[0].round for column in everything if len(column) > COLUMN), default=0)
+    rounds = max(column[0].round for column in everything)
     first_round = min(first_round or min(max(playing, 1), fits_from), rounds)
     later = [(title, [each for each in side if each[0].round >= first_round]) for title, side in whole]
     parts = max(ceil(len(side[0]) / COLUMN) for _, side in later if side)

@@ -8,6 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from botyard import InputError, Match
 from botyard.viewer.page import replay_body, title_of
 from botyard.viewer.replay import Replay
 from botyard.viewer.theme import Theme
@@ -58,10 +59,19 @@ class Painter:
 
         return self.render(target.kind, **GATHERERS[target.kind](source, target), target=target, here=here)
 
-    def replay(self, replay: Replay, void: bool) -> Page:
-        address = self.link("match", id=replay.record.id)
-        body = replay_body(self.theme, replay, self.link, address if self._live else "", void)
-        return Page(title_of(replay.record), body, moved_to=address)
+    def ended(self, match: Match, load: Callable[[], Replay]) -> Page:
+        """Its replay. An aborted match may have no record, or one of a game that is missing."""
+        try:
+            replay = load()
+        except InputError:
+            if match.error is None:
+                raise
+            return self.problem(200, "This match was aborted", match.error)
+        address = self.link("match", id=match.id)
+        body = replay_body(
+            self.theme, replay, self.link, address if self._live else "", match.status == "void"
+        )
+        return Page(title_of(match), body, moved_to=address)
 
     def problem(self, status: int, title: str, message: object) -> Page:
         return replace(self.render("problem", title=title, message=message), status=status)
