@@ -81,6 +81,34 @@ def test_it_goes_on_after_kill_and_ctrl_c_as_if_nothing_had_happened(organiser):
     assert outcome(organiser.json("tournament", "run", "cup.toml")) == outcome(undisturbed)
 
 
+def test_a_remote_bot_finds_the_run_again_after_a_kill(organiser):
+    organiser.write("hold", "")
+    run = organiser.start("tournament", "run", organiser.cup({"Anne": None, "Bart": "random"}))
+    command = run.line("Bots connect with").split()[-6:]
+    [row] = organiser.sheet("cup/tokens.csv")
+    organiser.start(
+        *({"BOT": organiser.bot("anne.py", WAITER), "TOKEN": row["token"]}.get(w, w) for w in command)
+    )
+    until((organiser.path / "waiting").exists, 180)
+    run.process.kill()
+    run.wait(-9)
+    (organiser.path / "hold").unlink()
+    [match] = organiser.json("tournament", "run", "cup.toml")["matches"]
+    assert match["forfeits"] == [None, None]
+    assert organiser.sheet("cup/tokens.csv") == [row]
+
+
+def test_a_bot_that_hangs_while_loading_does_not_hold_up_a_stop(organiser):
+    hangs = organiser.bot("anne.py", top="open('waiting', 'w').close()\ntime.sleep(1000)")
+    run = organiser.start("tournament", "run", organiser.cup({"Anne": hangs, "Bart": None}))
+    until((organiser.path / "waiting").exists, 180)
+    children = run.descendants()
+    run.process.terminate()
+    run.wait(130)
+    all_end(children)
+    assert "still loading" not in (organiser.path / "cup" / "logs" / "Anne.log").read_text()
+
+
 def test_a_second_run_takes_only_the_same_file(organiser):
     bots = {"Anne": organiser.bot("anne.py"), "Bart": "random"}
     organiser.run("tournament", "run", organiser.cup(bots))

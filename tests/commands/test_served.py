@@ -113,6 +113,9 @@ def test_steering_a_ladder_on_a_server(organiser, client):
     organiser.run("tournament", "cancel", other)
     organiser.run("tournament", "close")
     run.wait()
+    client.create_tournament({"name": "Next", "game": "trias", "bots": ["A", "B"], "start": "manual"})
+    disqualify = ["tournament", "withdraw", "A", "--disqualify", "--reason", "Copied"]
+    assert "Say which tournament" in organiser.refused(*disqualify)
     assert (organiser.results()["status"], client.tournament(other).status) == ("finished", "cancelled")
 
 

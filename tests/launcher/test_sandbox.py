@@ -60,19 +60,21 @@ def test_a_confined_bot_reaches_only_what_is_its_own(tmp_path, monkeypatch):
     secrets = [write(tmp_path / "cup" / name) for name in ("store.sqlite", "tokens.csv")]
     write(tmp_path / "bart.py", BOT)
     write(tmp_path / "helper.py", "")
+    unfinished = write(tmp_path / "cleo" / "ideas.py")
     (tmp_path / "linked.py").symlink_to(secrets[1])
     with socket.create_server(("127.0.0.1", 0)) as listener:
         allowed = ["__import__('helper')", "__import__('pydantic')", "tempfile.TemporaryFile().write(b'x')"]
         forbidden = [
             *map(reading, [*secrets, tmp_path / "bart.py", tmp_path / "linked.py", ROOT / "pyproject.toml"]),
-            reading(ROOT / "bots" / "starter.js"),
+            *map(reading, [ROOT / "bots" / "starter.js", unfinished]),
             reading(f"/proc/{os.getpid()}/environ"),
             f"socket.create_connection({listener.getsockname()!r})",
             "os.environ.get('ORGANISERS_KEY')",
             "open(__file__, 'a')",
             "mmap.mmap(-1, 2**30, flags=mmap.MAP_PRIVATE)",
         ]
-        attempts, others, top = allowed + forbidden, {"Bart": "bart.py"}, "# import helper, bart, linked\n"
+        attempts, others = allowed + forbidden, {"Bart": "bart.py", "Cleo": "cleo"}
+        top = "# import helper, bart, cleo, linked\n"
         assert what_works(tmp_path, attempts, None, others, top=top) == attempts
         assert what_works(tmp_path, attempts, Sandbox(secrets, 512), others, top=top) == allowed
 

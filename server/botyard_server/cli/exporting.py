@@ -30,7 +30,7 @@ def export(
     source = out if out and not server and RunFolder(out).is_begun else None
     if source and which and RunFolder(Path(which)).is_begun:
         source = None
-    with open_target(which, source, server, token) as target:
+    with open_target(which, source, server, token, ended_too=True) as target:
         folder = out or (target.folder.path if target.folder else Path(target.id))
         _check_free(folder, target)
         results = target.client.export(target.id, folder, columns=_columns(target, folder, listed))

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from botyard import Client
 
 Reason = Annotated[str, typer.Option(help="One line for the public log.")]
-WhichAndBot = Annotated[list[str], typer.Argument(metavar="[TOURNAMENT] BOT")]
+WhichAndBot = Annotated[
+    list[str], typer.Argument(metavar="[TOURNAMENT] BOT", help="The bot's name comes last.")
+]
 
 
 def _control(done: str, act: Callable[["Client", str, str], None]) -> Callable[..., None]:
@@ -74,7 +76,7 @@ def withdraw(
     from botyard_server.cli.target import steering
 
     tournament, bot = _split(words, "BOT")
-    with steering(tournament, out, server, token) as target:
+    with steering(tournament, out, server, token, ended_too=disqualify) as target:
         target.client.withdraw(target.id, bot, reason, disqualify=disqualify)
         tell(f"{bot} is {'disqualified' if disqualify else 'withdrawn'} from {target.id}.")
 
@@ -90,7 +92,7 @@ def rerun(
     from botyard_server.cli.target import steering
 
     tournament, heat = _split(words, "HEAT")
-    with steering(tournament, out, server, token) as target:
+    with steering(tournament, out, server, token, ended_too=True) as target:
         target.client.rerun(target.id, heat, reason)
         tell(f"Heat {heat} of {target.id} will be played again.")
 

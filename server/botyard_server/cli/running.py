@@ -1,7 +1,8 @@
 """`tournament run` and `demo`, as the organiser sees them."""
 
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,17 +47,12 @@ def run(request: Request) -> None:
     screen.stop_on_sigterm()
     folder = RunFolder(request.out)
     try:
-        with Run.open(request.file, folder, request.venue) as run, ExitStack() as stack:
-            if _had_ended(run, request):
-                url = _open_site(run, run.open_venue(), request, stack) if request.site else None
-            else:
-                url = _play(run, request, stack)
-            if url:
-                say(f"The site stays up at {url} until Ctrl-C.")
-                with suppress(KeyboardInterrupt):
-                    while True:
-                        run.background.check()
-                        time.sleep(POLL_S)
+        with Run.open(request.file, folder, request.venue) as run:
+            if not _had_ended(run, request):
+                _play(run, request)
+            elif request.site:
+                with _site(run, run.open_venue(), request):
+                    pass
     except KeyboardInterrupt:
         if request.keeps and folder.is_begun:
             say("Stopped. Nothing is lost: the same command goes on from here.")
@@ -76,34 +72,39 @@ def _had_ended(run: Run, request: Request) -> bool:
         return True
 
 
-def _play(run: Run, request: Request, stack: ExitStack) -> str | None:
-    """Returns the site's address."""
+def _play(run: Run, request: Request) -> None:
     jobs = request.jobs or cores()
-    if run.venue.server:  # A wrong address should not have to wait for the bots to load.
-        with Client(run.venue.server) as client:
-            client.server()
     lineup = run.line_up(request.source, request.memory_mib)
+    access = run.open_venue()
+    access.client.server()  # A wrong address should not have to wait for the bots to load.
     if failed := try_out(lineup, request.file, jobs):
         say(failures(failed, len(lineup.bots)))
-    access = run.open_venue()
     enrolled = run.enrol(access)
     id = run.begin(access, request.id)
     if request.keeps:
         _announce(run, access, id, [each.name for each in enrolled])
-    url = _open_site(run, access, request, stack) if request.site else None
-    run.launch(access, lineup, id, jobs)
-    status = _follow(run, access.client, id)
-    run.pool.wait_until_idle(FAREWELL_S)
-    _report(access.client, status, request)
-    return url
+    with _site(run, access, request) if request.site else nullcontext():
+        run.launch(access, lineup, id, jobs)
+        status = _follow(run, access.client, id)
+        run.pool.wait_until_idle(FAREWELL_S)
+        _report(access.client, status, request)
 
 
-def _open_site(run: Run, access: Access, request: Request, stack: ExitStack) -> str:
+@contextmanager
+def _site(run: Run, access: Access, request: Request) -> Iterator[None]:
+    """Leaving waits for Ctrl-C."""
     if request.seats:
         run.open_house(access)
-    url = stack.enter_context(site_of(access.address, None, request.seats))
-    say(f"Watch it at {url}")
-    return url
+    with site_of(access.address, None, request.seats) as url:
+        say(f"Watch it at {url}")
+        yield
+        with suppress(KeyboardInterrupt):
+            say(f"The site stays up at {url} until Ctrl-C.")
+            while True:
+                run.background.check()
+                time.sleep(POLL_S)
+    # There may have been rulings in the meantime.
+    access.client.export(run.folder.read().id, request.out, columns=request.file.columns)
 
 
 def _announce(run: Run, access: Access, id: str, enrolled: list[str]) -> None:

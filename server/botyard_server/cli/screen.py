@@ -36,7 +36,12 @@ def draw(*parts: RenderableType) -> None:
 
 def stop_on_sigterm() -> None:
     """As on Ctrl-C, so that the command tidies up."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # `timeout` sends two.
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, stop)
 
 
 def overview(client: Client, status: TournamentStatus) -> Group:

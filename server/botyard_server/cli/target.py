@@ -12,6 +12,8 @@ from botyard.tournament.documents import Summary
 from botyard_server.local.folder import RunFolder
 from botyard_server.local.venue import visit
 
+SEARCHED = 1000
+
 
 @dataclass(frozen=True)
 class Target:
@@ -25,21 +27,26 @@ class Target:
 @contextmanager
 def open_client(out: Path | None, server: str | None, token: str | None) -> Iterator[Client]:
     """For commands that mean no tournament."""
-    with open_target(None, out, server, token) if out else Client(server, token) as opened:
-        yield opened.client if isinstance(opened, Target) else opened
+    if out:
+        with open_target(None, out, server, token) as target:
+            yield target.client
+    else:
+        with Client(server, token) as client:
+            yield client
 
 
 @contextmanager
 def open_target(
-    which: str | None, out: Path | None, server: str | None, token: str | None
+    which: str | None, out: Path | None, server: str | None, token: str | None, *, ended_too: bool = False
 ) -> Iterator[Target]:
+    """With `ended_too`, the command may as well mean a tournament that has ended."""
     if out and server:
         raise InputError("Give --out or --server, not both.")
     if which and not (out or server) and (RunFolder(Path(which)).is_begun or Path(which).name != which):
         out, which = Path(which), None
     if out is None:
         with Client(server, token) as client:
-            yield Target(client, _choose(client, which))
+            yield Target(client, _named(client, which) if which else _only(client, ended_too))
         return
     folder = RunFolder(out)
     id = folder.read().id
@@ -52,9 +59,11 @@ def open_target(
 
 
 @contextmanager
-def steering(which: str | None, out: Path | None, server: str | None, token: str | None) -> Iterator[Target]:
+def steering(
+    which: str | None, out: Path | None, server: str | None, token: str | None, *, ended_too: bool = False
+) -> Iterator[Target]:
     """Afterwards, a resting folder's results are brought up to date."""
-    with open_target(which, out, server, token) as target:
+    with open_target(which, out, server, token, ended_too=ended_too) as target:
         yield target
         if target.folder and target.at_rest:
             results = target.client.export(
@@ -64,19 +73,22 @@ def steering(which: str | None, out: Path | None, server: str | None, token: str
                 say(f"To go on, run the same `botyard tournament run` with --out {target.folder.path}.")
 
 
-def _choose(client: Client, which: str | None) -> str:
-    if which:
-        try:
-            return client.tournament(which).id
-        except NotFound as error:
-            every = client.tournaments(limit=1000)
-            named = [each.id for each in every if each.name == which]
-            if len(named) == 1:
-                return named[0]
-            hint = nearest(which, named or [each.id for each in every[:50]]) if every else ""
-            raise NotFound(f"{error} {hint}".strip()) from None
-    every = client.tournaments(limit=1000)
-    likely = [each for each in every if not has_ended(each)] or every
+def _named(client: Client, which: str) -> str:
+    """By its id, or by its name if no other has that."""
+    try:
+        return client.tournament(which).id
+    except NotFound as error:
+        every = client.tournaments(limit=SEARCHED)
+        named = [each.id for each in every if each.name == which]
+        if len(named) == 1:
+            return named[0]
+        hint = nearest(which, named or [each.id for each in every[:50]]) if every else ""
+        raise NotFound(f"{error} {hint}".strip()) from None
+
+
+def _only(client: Client, ended_too: bool) -> str:
+    every = client.tournaments(limit=SEARCHED)
+    likely = [each for each in every if ended_too or not has_ended(each)] or every
     if not likely:
         raise InputError("This server has no tournaments. For a run's folder, give --out FOLDER.")
     if len(likely) > 1:

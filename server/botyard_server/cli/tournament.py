@@ -69,7 +69,7 @@ def run(
 
 @app.command()
 def plan(file: TournamentPath, jobs: Jobs = None, memory: Memory = MEMORY_MIB, json: Json = False) -> None:
-    """Check a file, load each bot and show the rounds, without playing."""
+    """Check a file, load each bot and show the rounds."""
     from botyard_server.cli import planning
 
     planning.plan(file, jobs, memory, json)
@@ -79,7 +79,7 @@ def plan(file: TournamentPath, jobs: Jobs = None, memory: Memory = MEMORY_MIB, j
 def create(
     file: TournamentPath, id: Id = None, server: Server = None, token: Token = None, json: Json = False
 ) -> None:
-    """Put a tournament on a server, for bots that connect by themselves."""
+    """Put a tournament on a server. Its bots connect by themselves."""
     from botyard_server.cli import planning
 
     planning.create(file, id, server, token, json)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from botyard import InputError
@@ -28,8 +28,11 @@ class Trial:
 class Broken(Player):
     """Stands for an entry in which no bot was found. It forfeits every match."""
 
-    def __init__(self, error: str) -> None:
-        self._error = error
+    def __init__(self, entrant: Listed, error: InputError) -> None:
+        base, place = str(entrant.base), entrant.base / (entrant.run or "")
+        self.paths = (place,) if os.path.exists(place) else ()  # Still to be kept from the others.
+        # The message goes into public records, and the organiser's paths are nobody's business.
+        self._error = str(error).replace(base + os.sep, "").replace(base, "the entrants' folder")
 
     def prepare(self) -> None:
         raise BotCrash(self._error)
@@ -53,11 +56,9 @@ class Lineup:
 
     def try_out(self, game: str, jobs: int) -> Iterator[Trial]:
         """Loads each bot, `jobs` at a time."""
-        threads = ThreadPoolExecutor(jobs)
-        try:
-            yield from threads.map(partial(self._try, game), self._entrants)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)  # Closing the pool ends those under way.
+        # Unlike an executor's, these threads are daemons: a bot that hangs cannot hold up the exit.
+        with ThreadPool(jobs) as threads:
+            yield from threads.imap(partial(self._try, game), self._entrants)
 
     def _open(self, entrant: Listed, sandbox: Sandbox | None) -> Player:
         try:
@@ -69,9 +70,7 @@ class Lineup:
                 confine=partial(sandbox.confine, entrant.name) if sandbox else None,
             )
         except InputError as error:
-            # The message goes into public records, and the organiser's paths are nobody's business.
-            base = str(entrant.base)
-            return Broken(str(error).replace(base + os.sep, "").replace(base, "the entrants' folder"))
+            return Broken(entrant, error)
 
     def _try(self, game: str, entrant: Listed) -> Trial:
         bot, log = self.bots[entrant.name], Log(log_path(self._logs, entrant.name))
@@ -81,7 +80,8 @@ class Lineup:
         try:
             bot.prepare()
         except BotCrash as crash:
-            log.say(f"botyard: {crash}")
+            if not self._pool.closed:
+                log.say(f"botyard: {crash}")
             return Trial(entrant, str(crash).removeprefix("It does not load: "))
         finally:
             self._pool.trim()

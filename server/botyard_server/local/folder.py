@@ -63,6 +63,8 @@ class RunFolder:
         """The lock is SQLite's, which every system has, and which ends with the process."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
+            if not (self.path / ".lock").exists():  # SQLite would not say why it cannot make it.
+                (self.path / ".lock").touch()
             lock = sqlite3.connect(self.path / ".lock", timeout=wait_s, isolation_level=None)
         except (OSError, sqlite3.Error) as error:
             cause = getattr(error, "strerror", None) or error

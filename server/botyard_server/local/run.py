@@ -1,8 +1,9 @@
 """The steps of `tournament run`. It prints nothing."""
 
 import os
+import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,6 @@ from botyard_server.launcher.sandbox import Sandbox
 from botyard_server.local.background import Background
 from botyard_server.local.enrolment import enrol, without_accounts
 from botyard_server.local.folder import Notes, RunFolder
-from botyard_server.local.site import free_or_any
 from botyard_server.local.venue import Access, Venue, logging_to
 
 LOCK_WAIT_S = 3
@@ -69,7 +69,8 @@ class Run:
     def open_venue(self) -> Access:
         venue = self.venue
         if self.notes and not venue.listen:  # Remote bots are still trying the old port.
-            venue = replace(venue, listen=free_or_any(Address("127.0.0.1", self.notes.port)))
+            with suppress(OSError), socket.create_server(("127.0.0.1", self.notes.port)):
+                venue = replace(venue, listen=f"127.0.0.1:{self.notes.port}")
         return self._stack.enter_context(venue.opened(self.folder, self.background, plays=True))
 
     def enrol(self, access: Access) -> list[Listed]:

@@ -1,24 +1,23 @@
-"""Where the site listens."""
+"""The site beside a node."""
 
-import socket
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
-from botyard.client.address import Address
+from botyard import InputError
+from botyard_server.local.venue import ANY_PORT
+from botyard_server.web.process import run_site
 
-HOST, USUAL_PORT = "127.0.0.1", 7701
-
-
-def site_of(server: str, listen: str | None, seats: bool) -> AbstractContextManager[str]:
-    """Entering starts its process, and gives its URL."""
-    from botyard_server.web.process import run_site
-
-    return run_site(server, listen or free_or_any(Address(HOST, USUAL_PORT)), seats)
+USUAL = "127.0.0.1:7701"
 
 
-def free_or_any(wanted: Address) -> str:
-    """That address, or port 0 of its host if it is taken."""
-    try:
-        socket.create_server((wanted.host, wanted.port)).close()
-    except OSError:
-        return f"{wanted.host}:0"
-    return wanted.target
+@contextmanager
+def site_of(server: str, listen: str | None, seats: bool) -> Iterator[str]:
+    """Starts its process, and gives its URL. Unless `listen` says where, any port will do."""
+    with ExitStack() as stack:
+        try:
+            url = stack.enter_context(run_site(server, listen or USUAL, seats))
+        except InputError:
+            if listen:
+                raise
+            url = stack.enter_context(run_site(server, ANY_PORT, seats))
+        yield url
