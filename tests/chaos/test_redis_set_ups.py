@@ -1,6 +1,7 @@
 """Sentinel, Cluster, passwords and TLS. tests/chaos/test_chaos.py has the failover after a crash."""
 
 import asyncio
+import signal
 from contextlib import suppress
 
 import pytest
@@ -11,7 +12,7 @@ from botyard_server.store.redis import RedisStore
 from tests.chaos.certificates import self_signed
 from tests.chaos.stage import Cup
 from tests.support.processes import SentinelGroup
-from tests.support.redis import free_port
+from tests.support.redis import free_port, until
 
 
 async def opened(url):
@@ -36,6 +37,44 @@ async def test_a_planned_failover_loses_no_write_to_the_master_that_is_still_run
                 after_the_change += group.master is not old
             await asyncio.sleep(0.01)
     assert len([entry async for entry in store.read_all("lane", "log")]) == written
+    await store.close()
+
+
+async def test_a_frozen_replica_makes_writes_wait_and_a_dead_one_does_not(stage):
+    master = stage.redis()
+    replica = stage.redis(f"replicaof 127.0.0.1 {master.port}")
+    until(lambda: master.admin.info("replication").get("slave0", {}).get("state") == "online")
+    store, write = await opened(master.url), Write(appends=[("log", b"move")])
+    await store.claim("lane", "", "me")
+    replica.process.send_signal(signal.SIGSTOP)
+    for _ in range(2):
+        with pytest.raises(Unavailable):
+            await store.write("lane", "me", 0, write)
+    replica.kill()
+    until(lambda: master.admin.info("replication")["connected_slaves"] == 0)
+    await store.write("lane", "me", 0, write)
+    assert await store.read("lane", "log", 0, 10) == [(1, b"move")]
+    await store.close()
+
+
+async def test_a_replica_that_is_still_joining_is_waited_for(stage):
+    """It could be promoted with its first copy alone, and without the writes made since."""
+    group = SentinelGroup(stage)
+    master = group.master
+    [replica] = [each for each in group.servers if each is not master]
+    replica.kill()
+    until(lambda: master.admin.info("replication")["connected_slaves"] == 0)
+    store, write = await opened(group.url), Write(appends=[("log", b"move")])
+    await store.claim("lane", "", "me")
+    master.admin.config_set("repl-diskless-sync-delay", 600)
+    replica.start()
+    until(lambda: master.admin.info("replication")["connected_slaves"] == 1)
+    with pytest.raises(Unavailable, match="a replica has not confirmed"):
+        await store.write("lane", "me", 0, write)
+    master.admin.config_set("repl-diskless-sync-delay", 0)
+    group.settle()
+    await store.write("lane", "me", 0, write)
+    assert replica.admin.xlen("botyard:{lane}:log:log") == 1
     await store.close()
 
 

@@ -37,6 +37,7 @@ class Masters:
         self._seeds = list(url.addresses)
         self._masters: list[Master] = []
         self._finding = asyncio.Lock()
+        self._fails_over = bool(url.service)
 
     async def run(self, tag: str, *commands: Command, replicate: bool = False) -> list[Any]:
         """Runs commands whose keys have this hash tag, in one round trip."""
@@ -47,6 +48,11 @@ class Masters:
             master = next((each for each in masters if any(slot in slots for slots in each.slots)), None)
             if master is None:
                 raise RedisError("no master serves a part of the cluster")
+            if replicate and self._fails_over and not master.replicas:
+                *replies, info = await self.run_on(master, [*commands, ("INFO", "replication")])
+                master.replicas = max(master.replicas, self._replicas(info))
+                if not master.replicas:  # Otherwise one has just joined, and the write is repeated.
+                    return replies
             if not (replicate and master.replicas):
                 return await self.run_on(master, commands)
             *replies, copies = await self.run_on(
@@ -118,6 +124,7 @@ class Masters:
         """Each master's slots, according to one seed."""
         if b"cluster_enabled:1" not in await _ask_once(seed, self._url.connection, ("INFO", "cluster")):
             return {seed: [range(2**14)]}
+        self._fails_over = True
         layout: dict[Address, list[range]] = {}
         for first, last, *nodes in await _ask_once(seed, self._url.connection, ("CLUSTER", "SLOTS")):
             addresses = [((host or b"").decode() or seed[0], port) for host, port, *_ in nodes]
@@ -129,14 +136,18 @@ class Masters:
         info = await _ask_once(address, self._url.connection, ("INFO", "replication"))
         if b"role:master" not in info:
             raise RedisError(f"{address[0]}:{address[1]} is a replica")
-        return Master(address, info.count(b"state=online"), slots)
+        return Master(address, self._replicas(info), slots)
+
+    def _replicas(self, info: bytes) -> int:
+        """How many must confirm a write. One still copying counts: it may be promoted while behind."""
+        return max(info.count(b"state=online"), int(self._fails_over and b"slave0:" in info))
 
     async def count_replicas(self) -> None:
         """Notices a replica that has joined, as the old master does after a failover."""
         for master in self._masters:
             with suppress(*FAILURES):
                 [info] = await self.run_on(master, [("INFO", "replication")])
-                master.replicas = max(master.replicas, info.count(b"state=online"))
+                master.replicas = max(master.replicas, self._replicas(info))
 
     async def check_login(self) -> None:
         """At the start, a wrong password is the user's mistake and not an outage."""
