@@ -40,7 +40,7 @@ class Stage(Fleet):
         return Threaded(self.enter_context(Client(addresses, nodes[0].token)))
 
     async def duel(self, node, clock="600+0", nodes=None):
-        """A match of Anne, whom the test plays, against a bot on the SDK. Returns her and her first decision."""
+        """Anne, whom the test plays, against a bot on the SDK. Returns her and her first decision."""
         yard = self.at(node)
         anne = await yard.wire("Anne")
         await yard.bot("Bart", nodes=[each.address for each in nodes or [node]])

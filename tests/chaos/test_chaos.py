@@ -45,7 +45,8 @@ class Chaos:
         node.start()
 
     def stop_node(self):
-        assert (node := self.rng.choice(self.nodes)).stop() == 0
+        node = self.rng.choice(self.nodes)
+        assert node.stop() == 0
         node.start()
 
     def freeze_node(self):

@@ -117,10 +117,9 @@ async def test_a_rolling_upgrade_costs_no_match_even_without_grace(stage, nodes)
 @pytest.mark.parametrize("fault", ["stop", "kill"])
 async def test_a_bot_is_not_absent_because_its_node_has_gone(stage, nodes, fault):
     client = stage.at(nodes[0]).client
-    anne, _ = await stage.duel(nodes[1])
+    await stage.duel(nodes[1])
     waiting = await client.start_match("libertalia", ["Anne", "Bart"], grace=0)
     await asyncio.to_thread(getattr(nodes[1], fault))
-    await eventually(lambda: nodes[0].events("nodes gone"))
     await eventually(lambda: asyncio.to_thread(lambda: not any(b.connected for b in client.blocking.bots())))
     assert (await client.match(waiting)).status == "waiting"
 

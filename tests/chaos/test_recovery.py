@@ -56,7 +56,18 @@ async def test_a_second_server_on_one_file_is_refused(stage):
     assert node.health() == "SERVING"
 
 
-async def test_an_answer_given_in_time_counts_though_the_server_is_frozen_past_its_deadline(stage):
+async def test_a_bot_has_time_to_come_back_after_a_restart_however_short_its_clock(stage):
+    node = stage.node(stage.folder / "store.sqlite")
+    _, first = await stage.duel(node, clock="2+0")
+    node.kill()
+    yard = stage.at(node.start())
+    await asyncio.sleep(2.5)
+    again = await (await yard.wire("Anne")).expect("decision")
+    assert (again.id, again.time_left_ms) == (first.id, 2000)
+
+
+async def test_an_answer_in_time_counts_though_the_server_is_frozen_past_its_deadline(stage, monkeypatch):
+    monkeypatch.setattr("botyard.client.address.OPTIONS", [])  # Without pings, Anne keeps her stream.
     node = stage.node(stage.folder / "store.sqlite")
     anne, first = await stage.duel(node, clock="3+0")
     node.freeze()
@@ -93,7 +104,7 @@ async def test_while_the_store_fails_play_waits_and_health_says_so(stage, outage
     node, begin, end = outage(stage)
     anne, first = await stage.duel(node)
     begin()
-    await anne.answer(first)
+    await anne.answer(first, first.legal[-1])
     await health_becomes(node, "NOT_SERVING")
     assert node.health("liveness") == "SERVING"
     assert not any(message.decision.number > 1 for message in anne.heard)
@@ -104,4 +115,4 @@ async def test_while_the_store_fails_play_waits_and_health_says_so(stage, outage
     yard = stage.at(node)
     anne = await yard.wire("Anne")
     moves, _ = await finish(yard.client, anne, await anne.expect("decision"))
-    assert moves[0].action == first.legal[0]
+    assert moves[0].action == first.legal[-1]

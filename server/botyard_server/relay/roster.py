@@ -1,6 +1,5 @@
 """Which bot is on which node."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
@@ -13,6 +12,8 @@ from botyard_server.store.port import Store
 from botyard_server.tasks import Tasks
 
 Changes = list[tuple[str, bytes]]
+# Every node must know of a loss before the sessions go, or it would blame those bots for being away.
+CLOSE_AFTER_S = 3 * BEAT_S
 
 
 class Roster:
@@ -26,7 +27,8 @@ class Roster:
         self._time = time
         self._peers = peers
         self._tasks = tasks
-        peers.on_loss.append(self._close_dead)
+        self._missed_at: dict[str, float] = {}
+        peers.on_beat.append(self._close_dead)
 
     async def start(self) -> None:
         self._tasks.start(self._follow(await self._time.insist(self._load)))
@@ -46,7 +48,6 @@ class Roster:
             [*((player, b"") for player in self.sessions if player not in everyone), *everyone.items()]
         )
         await self._peers.beat()
-        self._close_dead()
         return changes
 
     async def _follow(self, changes: AsyncIterator[Changes]) -> None:
@@ -59,8 +60,10 @@ class Roster:
     def _apply(self, changes: Changes) -> None:
         for player, data in changes:
             session = Session.FromString(data) if data else None
-            if session == self.sessions.get(player):
+            if session == (old := self.sessions.get(player)):
                 continue
+            if old and not session and old.node not in self._peers.alive:
+                self._time.outage()  # That node may have come and gone between two of this one's beats.
             for known in [self.sessions, self.house] if player.startswith(HOUSE) else [self.sessions]:
                 if session is None:
                     del known[player]
@@ -70,12 +73,13 @@ class Roster:
                 listener(player, session)
 
     def _close_dead(self) -> None:
-        if dead := {session.node for session in self.sessions.values()} - self._peers.alive.keys():
-            self._tasks.start(self._close_later(dead))
-
-    async def _close_later(self, nodes: set[str]) -> None:
-        """Every node must know of the loss first, or it would blame these bots for being away."""
-        await asyncio.sleep(3 * BEAT_S)
-        for player, session in self.sessions.items():
-            if session.node in nodes and session.node not in self._peers.alive:
-                self.close(player, session)
+        now, dead = (
+            self._time.now(),
+            {each.node for each in self.sessions.values()} - self._peers.alive.keys(),
+        )
+        self._missed_at = {node: self._missed_at.get(node, now) for node in dead}
+        for node in [node for node in dead if now - self._missed_at[node] > CLOSE_AFTER_S]:
+            del self._missed_at[node]
+            for player, session in self.sessions.items():
+                if session.node == node:
+                    self.close(player, session)
