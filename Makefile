@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install demo test test-long lint generate
+.PHONY: install demo test test-long lint generate check-compiled load bench
 
 install: .venv/installed
 
@@ -24,6 +24,17 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/buf lint protos
 	scripts/check-generated.sh
+
+check-compiled: .venv/installed-dev
+	scripts/check-compiled.sh
+
+load: .venv/installed-dev
+	@scripts/system-packages.sh
+	$(BIN)/python -m loadtests.local
+
+bench: .venv/installed-dev
+	@scripts/system-packages.sh
+	$(BIN)/python -m benchmarks
 
 generate: $(BIN)/uv
 	scripts/generate.sh

@@ -88,7 +88,8 @@ def test_a_secret_move_is_masked_for_all_but_its_seat():
     played = (play_out(refereed(seed=str(n), players=4), choose=-1) for n in range(200))
     referee = next(each for each in played if any(m.action.startswith("revive") for m in each.moves))
     index, move = next((n, m) for n, m in enumerate(referee.moves) if m.action.startswith("revive"))
-    told = [seat.history[index].action for seat in referee.seats]
+    referee.asked = dict.fromkeys(range(4), ())
+    told = [referee.decision(seat, whole=True).moves[index].action for seat in range(4)]
     assert told == [move.action if seat == move.seat else "revive ?" for seat in range(4)]
     assert referee.public_moves[index].action == "revive ?"
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from botyard.v1.play_pb2 import Decision, Start
+from botyard.v1.play_pb2 import Decision, PlayResponse
 from botyard.v1.relay_pb2 import Session
 from botyard_server.gateway.desk import Desk
 from botyard_server.gateway.link import Link
 from botyard_server.hosting.table import ANSWER, TIMEOUT
-from botyard_server.relay.relay import MOVED
+from botyard_server.relay.relay import MOVED, Ask
 from botyard_server.relay.steady import TICK_S, SteadyTime
 
 
@@ -31,11 +31,11 @@ class Bench:
         self.desk.attach(self.link)
 
     def ask(self, number=1, spent_ms=0):
-        decision = Decision(
-            id=f"m/0/{number}", match_id="m", number=number, time_left_ms=10_000, start=Start()
-        )
-        self.desk.ask("here", self.player, self.link.token if self.link else "", 0, decision, spent_ms)
-        return decision
+        """Returns the decision as the bot would get it."""
+        packed = Decision(time_left_ms=10_000).SerializeToString()
+        session = self.link.token if self.link else ""
+        self.desk.ask("here", Ask(self.player, session, "m", 0, number, 10_000, spent_ms, True, packed))
+        return self.link and PlayResponse.FromString(b"".join(self.link._unsent)).messages[-1].decision
 
     def answer(self, number=1):
         return self.desk.settle(self.link, f"m/0/{number}", ANSWER, "play 1")

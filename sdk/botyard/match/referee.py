@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from botyard.games import State, load_game, rank
 from botyard.match.clock import Clock
+from botyard.match.news import News
 from botyard.match.seeds import derive
 from botyard.match.summary import Match, Setup, shared_fields
 from botyard.v1 import play_pb2
@@ -45,11 +46,6 @@ class Seat:
     illegal: int = 0
     refusal: str = ""
     forfeit: Incident | None = None
-    # How much it knew when it last moved.
-    moves_seen: int = 0
-    events_seen: int = 0
-    # The match's moves as this seat may see them.
-    history: list[play_pb2.Move] = field(default_factory=list)
 
 
 class Referee:
@@ -70,8 +66,9 @@ class Referee:
         self._increment_ms = clock.increment_ms if clock else 0
         self.seats = [Seat(clock.bank_ms if clock else None) for _ in setup.bots]
         self.moves: list[Move] = []
-        self.public_moves: list[play_pb2.Move] = []
-        self.events: list[str] = []
+        self._news = News(setup.id, len(setup.bots))
+        self.public_moves = self._news.moves
+        self.events = self._news.events
         self.incidents: list[Incident] = []
         self.error: str | None = None
         # The seats that owe an answer, with their legal actions.
@@ -85,26 +82,20 @@ class Referee:
     def is_over(self) -> bool:
         return not self.asked
 
-    def decision_id(self, seat: int) -> str:
-        return f"{self.setup.id}/{seat}/{self.seats[seat].decisions}"
-
     def decision(self, seat: int, whole: bool = False) -> play_pb2.Decision:
         """An asked seat's open decision. A `whole` one assumes that the bot remembers nothing."""
+        return play_pb2.Decision.FromString(self.packed_decision(seat, whole))
+
+    def packed_decision(self, seat: int, whole: bool = False) -> bytes:
         own = self.seats[seat]
-        whole = whole or own.decisions == 1
-        first = 0 if whole else own.moves_seen
-        return play_pb2.Decision(
-            id=self.decision_id(seat),
-            match_id=self.setup.id,
-            number=own.decisions,
-            start=self._start(seat) if whole else None,
-            view=self.state.packed_view(seat),
-            legal=self.asked[seat],
-            time_left_ms=None if own.bank_ms is None else min(own.bank_ms, 2**32 - 1),
-            first_move=first,
-            moves=own.history[first:],
-            events=self.events[own.events_seen :],
-            refusal=own.refusal,
+        return self._news.decision(
+            seat,
+            own.decisions,
+            self.state.packed_view(seat),
+            self.asked[seat],
+            own.bank_ms,
+            own.refusal,
+            self._start(seat) if whole or own.decisions == 1 else None,
         )
 
     def answer(self, seat: int, action: str, elapsed_ms: int = 0) -> None:
@@ -121,8 +112,7 @@ class Referee:
         if own.bank_ms is not None:
             own.bank_ms += self._increment_ms
         own.refusal = ""
-        own.moves_seen = len(self.moves)
-        own.events_seen = len(self.events)
+        self._news.mark_read(seat)
         del self.asked[seat]
         self._held[seat] = Move(seat, action, elapsed_ms)
         if not self.asked:
@@ -199,7 +189,8 @@ class Referee:
             for seat in sorted(held):
                 self._play(held.pop(seat))
             if state.events:
-                self.events += [event.tell(self.setup.bots) for event in state.events]
+                for event in state.events:
+                    self._news.add_event(event.tell(self.setup.bots))
                 state.events.clear()
             if len(self.moves) > MAX_MOVES:
                 raise RuntimeError(f"the match has not ended after {MAX_MOVES:,} moves")
@@ -219,12 +210,7 @@ class Referee:
         masked = self.state.mask(move.seat, move.action)
         self.state.apply(move.seat, move.action)
         self.moves.append(move)
-        public = play_pb2.Move(seat=move.seat, action=masked)
-        self.public_moves.append(public)
-        for seat in self.seats:
-            seat.history.append(public)
-        if masked != move.action:
-            self.seats[move.seat].history[-1] = play_pb2.Move(seat=move.seat, action=move.action)
+        self._news.add_move(move.seat, move.action, masked)
 
 
 def digest(seed: str, moves: list[Move]) -> str:

@@ -26,7 +26,7 @@ from botyard.v1 import play_pb2 as botyard_dot_v1_dot_play__pb2
 from botyard.v1 import stored_pb2 as botyard_dot_v1_dot_stored__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62otyard/v1/relay.proto\x12\nbotyard.v1\x1a\x15\x62otyard/v1/play.proto\x1a\x17\x62otyard/v1/stored.proto\"\xca\x01\n\x06Parcel\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12\x1d\n\x04\x61sks\x18\x02 \x03(\x0b\x32\x0f.botyard.v1.Ask\x12#\n\x07reports\x18\x03 \x03(\x0b\x32\x12.botyard.v1.Report\x12\'\n\tfarewells\x18\x04 \x03(\x0b\x32\x14.botyard.v1.Farewell\x12\x1f\n\x05\x63\x61lls\x18\x05 \x03(\x0b\x32\x10.botyard.v1.Call\x12\"\n\x07replies\x18\x06 \x03(\x0b\x32\x11.botyard.v1.Reply\"n\n\x03\x41sk\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12&\n\x08\x64\x65\x63ision\x18\x04 \x01(\x0b\x32\x14.botyard.v1.Decision\x12\x10\n\x08spent_ms\x18\x05 \x01(\r\"G\n\x06Report\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x1e\n\x04step\x18\x02 \x01(\x0b\x32\x10.botyard.v1.Step\x12\r\n\x05moved\x18\x03 \x01(\x08\">\n\x08\x46\x61rewell\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\"\n\x06\x66inish\x18\x02 \x01(\x0b\x32\x12.botyard.v1.Finish\"3\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x0f\n\x07request\x18\x03 \x01(\x0c\"E\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08response\x18\x02 \x01(\x0c\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\"L\n\x06Orders\x12\x0c\n\x04lane\x18\x01 \x01(\t\x12!\n\x06orders\x18\x02 \x03(\x0b\x32\x11.botyard.v1.Order\x12\x11\n\tabandoned\x18\x03 \x03(\t\"\x8d\x01\n\x07Session\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x0b\x62ot_version\x18\x04 \x01(\t\x12\r\n\x05games\x18\x05 \x03(\t\x12\x13\n\x0b\x63oncurrency\x18\x06 \x01(\r\x12\x0c\n\x04jobs\x18\x07 \x01(\r\x12\x10\n\x08instance\x18\x08 \x01(\t\"2\n\tEnrolment\x12%\n\x08\x61\x63\x63ounts\x18\x01 \x03(\x0b\x32\x13.botyard.v1.Account\"K\n\tHeartbeat\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x0c\n\x04lane\x18\x02 \x01(\t\x12\x13\n\x0bmax_matches\x18\x03 \x01(\r\x12\x0c\n\x04\x62usy\x18\x04 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62otyard/v1/relay.proto\x12\nbotyard.v1\x1a\x15\x62otyard/v1/play.proto\x1a\x17\x62otyard/v1/stored.proto\"\xca\x01\n\x06Parcel\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12\x1d\n\x04\x61sks\x18\x02 \x03(\x0b\x32\x0f.botyard.v1.Ask\x12#\n\x07reports\x18\x03 \x03(\x0b\x32\x12.botyard.v1.Report\x12\'\n\tfarewells\x18\x04 \x03(\x0b\x32\x14.botyard.v1.Farewell\x12\x1f\n\x05\x63\x61lls\x18\x05 \x03(\x0b\x32\x10.botyard.v1.Call\x12\"\n\x07replies\x18\x06 \x03(\x0b\x32\x11.botyard.v1.Reply\"\x9a\x01\n\x03\x41sk\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x10\n\x08match_id\x18\x03 \x01(\t\x12\x0c\n\x04seat\x18\x04 \x01(\r\x12\x0e\n\x06number\x18\x05 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x06 \x01(\x12\x12\x10\n\x08spent_ms\x18\x07 \x01(\r\x12\r\n\x05whole\x18\x08 \x01(\x08\x12\x10\n\x08\x64\x65\x63ision\x18\t \x01(\x0c\"G\n\x06Report\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x1e\n\x04step\x18\x02 \x01(\x0b\x32\x10.botyard.v1.Step\x12\r\n\x05moved\x18\x03 \x01(\x08\">\n\x08\x46\x61rewell\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\"\n\x06\x66inish\x18\x02 \x01(\x0b\x32\x12.botyard.v1.Finish\"3\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x0f\n\x07request\x18\x03 \x01(\x0c\"E\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08response\x18\x02 \x01(\x0c\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\"L\n\x06Orders\x12\x0c\n\x04lane\x18\x01 \x01(\t\x12!\n\x06orders\x18\x02 \x03(\x0b\x32\x11.botyard.v1.Order\x12\x11\n\tabandoned\x18\x03 \x03(\t\"\x8d\x01\n\x07Session\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x0b\x62ot_version\x18\x04 \x01(\t\x12\r\n\x05games\x18\x05 \x03(\t\x12\x13\n\x0b\x63oncurrency\x18\x06 \x01(\r\x12\x0c\n\x04jobs\x18\x07 \x01(\r\x12\x10\n\x08instance\x18\x08 \x01(\t\"2\n\tEnrolment\x12%\n\x08\x61\x63\x63ounts\x18\x01 \x03(\x0b\x32\x13.botyard.v1.Account\"K\n\tHeartbeat\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x0c\n\x04lane\x18\x02 \x01(\t\x12\x13\n\x0bmax_matches\x18\x03 \x01(\r\x12\x0c\n\x04\x62usy\x18\x04 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,22 +35,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PARCEL']._serialized_start=87
   _globals['_PARCEL']._serialized_end=289
-  _globals['_ASK']._serialized_start=291
-  _globals['_ASK']._serialized_end=401
-  _globals['_REPORT']._serialized_start=403
-  _globals['_REPORT']._serialized_end=474
-  _globals['_FAREWELL']._serialized_start=476
-  _globals['_FAREWELL']._serialized_end=538
-  _globals['_CALL']._serialized_start=540
-  _globals['_CALL']._serialized_end=591
-  _globals['_REPLY']._serialized_start=593
-  _globals['_REPLY']._serialized_end=662
-  _globals['_ORDERS']._serialized_start=664
-  _globals['_ORDERS']._serialized_end=740
-  _globals['_SESSION']._serialized_start=743
-  _globals['_SESSION']._serialized_end=884
-  _globals['_ENROLMENT']._serialized_start=886
-  _globals['_ENROLMENT']._serialized_end=936
-  _globals['_HEARTBEAT']._serialized_start=938
-  _globals['_HEARTBEAT']._serialized_end=1013
+  _globals['_ASK']._serialized_start=292
+  _globals['_ASK']._serialized_end=446
+  _globals['_REPORT']._serialized_start=448
+  _globals['_REPORT']._serialized_end=519
+  _globals['_FAREWELL']._serialized_start=521
+  _globals['_FAREWELL']._serialized_end=583
+  _globals['_CALL']._serialized_start=585
+  _globals['_CALL']._serialized_end=636
+  _globals['_REPLY']._serialized_start=638
+  _globals['_REPLY']._serialized_end=707
+  _globals['_ORDERS']._serialized_start=709
+  _globals['_ORDERS']._serialized_end=785
+  _globals['_SESSION']._serialized_start=788
+  _globals['_SESSION']._serialized_end=929
+  _globals['_ENROLMENT']._serialized_start=931
+  _globals['_ENROLMENT']._serialized_end=981
+  _globals['_HEARTBEAT']._serialized_start=983
+  _globals['_HEARTBEAT']._serialized_end=1058
 # @@protoc_insertion_point(module_scope)

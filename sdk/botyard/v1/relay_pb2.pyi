@@ -59,28 +59,41 @@ class Ask(google.protobuf.message.Message):
 
     PLAYER_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
+    MATCH_ID_FIELD_NUMBER: builtins.int
     SEAT_FIELD_NUMBER: builtins.int
-    DECISION_FIELD_NUMBER: builtins.int
+    NUMBER_FIELD_NUMBER: builtins.int
+    BANK_MS_FIELD_NUMBER: builtins.int
     SPENT_MS_FIELD_NUMBER: builtins.int
+    WHOLE_FIELD_NUMBER: builtins.int
+    DECISION_FIELD_NUMBER: builtins.int
     player: builtins.str
     session: builtins.str
     """The connection that the decision was made for. Unset while the bot is away."""
+    match_id: builtins.str
     seat: builtins.int
+    number: builtins.int
+    bank_ms: builtins.int
+    """Negative without a clock."""
     spent_ms: builtins.int
     """What another gateway had already measured."""
-    @property
-    def decision(self) -> botyard.v1.play_pb2.Decision: ...
+    whole: builtins.bool
+    """Whether the decision has its Start."""
+    decision: builtins.bytes
+    """A serialised Decision, which the gateway passes on unread."""
     def __init__(
         self,
         *,
         player: builtins.str = ...,
         session: builtins.str = ...,
+        match_id: builtins.str = ...,
         seat: builtins.int = ...,
-        decision: botyard.v1.play_pb2.Decision | None = ...,
+        number: builtins.int = ...,
+        bank_ms: builtins.int = ...,
         spent_ms: builtins.int = ...,
+        whole: builtins.bool = ...,
+        decision: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["decision", b"decision"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["decision", b"decision", "player", b"player", "seat", b"seat", "session", b"session", "spent_ms", b"spent_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bank_ms", b"bank_ms", "decision", b"decision", "match_id", b"match_id", "number", b"number", "player", b"player", "seat", b"seat", "session", b"session", "spent_ms", b"spent_ms", "whole", b"whole"]) -> None: ...
 
 global___Ask = Ask
 

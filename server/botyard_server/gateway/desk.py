@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from botyard.v1.play_pb2 import Decision, Finish
+from botyard.match import news
+from botyard.v1.play_pb2 import Finish, Refusal, ServerMessage
 from botyard_server.gateway.link import Link
 from botyard_server.hosting.table import TIMEOUT
 from botyard_server.relay.players import LAUNCHED
-from botyard_server.relay.relay import MOVED
+from botyard_server.relay.relay import MOVED, Ask
 from botyard_server.relay.steady import SteadyTime
 
 # The match may have ended without this node hearing of it.
@@ -53,15 +54,19 @@ class Desk:
         self._allowance_s = allowance_s
         self._questions: dict[str, dict[str, Question]] = {}
 
-    def ask(self, host: str, player: str, session: str, seat: int, decision: Decision, spent_ms: int) -> None:
+    def ask(self, host: str, ask: Ask) -> None:
+        player, session, match_id, seat, number, bank_ms, spent_ms, whole, decision = ask
         questions = self._questions.get(player)
         if questions is None:
             questions = self._questions[player] = {}
-        match_id, number, now = decision.match_id, decision.number, self._time.now()
+        now = self._time.now()
         question = questions.get(match_id)
         if question is None or question.number < number:
-            limit_s = decision.time_left_ms / 1000 if decision.HasField("time_left_ms") else math.inf
-            question = questions[match_id] = Question(decision.id, match_id, seat, number, host, limit_s)
+            id, limit_s = (
+                news.decision_id(match_id, seat, number),
+                math.inf if bank_ms < 0 else bank_ms / 1000,
+            )
+            question = questions[match_id] = Question(id, match_id, seat, number, host, limit_s)
         elif question.number > number:
             return
         elif question.outcome:
@@ -80,10 +85,10 @@ class Desk:
         elif link.token == session and question.sent_on is not link:
             question.sent_on = link
             if question.spent_s and question.limit_s != math.inf:
-                decision.time_left_ms = max(0, round((question.limit_s - question.spent_s) * 1000))
-            if not (link.launched and decision.HasField("start")):
+                decision += news.time_left(max(0, bank_ms - round(question.spent_s * 1000)))
+            if not (link.launched and whole):
                 question.since = now
-            link.frame().messages.add(decision=decision)
+            link.send_decision(decision)
 
     def settle(self, link: Link, decision_id: str, kind: int, text: str) -> bool:
         """Takes an answer or a crash. False if it was not one to an open decision."""
@@ -93,7 +98,7 @@ class Desk:
             return True
         if not (question and question.outcome and question.outcome[:2] == (kind, text)):
             reason = "That answer is late: no decision with its id is open. It was ignored."
-            link.frame().messages.add(refusal={"id": decision_id, "reason": reason})
+            link.send(ServerMessage(refusal=Refusal(id=decision_id, reason=reason)))
         return False
 
     def ready(self, link: Link, decision_id: str) -> bool:
@@ -108,7 +113,7 @@ class Desk:
         if questions.pop(finish.match_id, None) and not questions:
             del self._questions[player]
         if link := self.links.get(player):
-            link.frame().messages.add(finish=finish)
+            link.send(ServerMessage(finish=finish))
 
     def attach(self, link: Link) -> None:
         """The hosts see the new session too, and ask again in full."""

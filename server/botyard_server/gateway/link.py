@@ -2,13 +2,15 @@
 
 import asyncio
 
-from botyard.v1.play_pb2 import PlayResponse
+from botyard.games._wire import delimited
+from botyard.v1.play_pb2 import Goodbye, PlayResponse, ServerMessage
 from botyard.v1.relay_pb2 import Session
 from botyard_server.gateway import limits
 from botyard_server.gateway.edge import Code, Refused
 
 # What a bot may try again after. Anything else would fail again, or push out a newer connection.
 PASSING = (Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED, Code.INTERNAL, Code.DEADLINE_EXCEEDED)
+MESSAGES, DECISION = PlayResponse.MESSAGES_FIELD_NUMBER, ServerMessage.DECISION_FIELD_NUMBER
 
 
 class Link:
@@ -21,38 +23,45 @@ class Link:
         # Its bot loads when it is needed, and says when it is ready.
         self.launched = launched
         self.ended: Refused | None = None
-        self._frame: PlayResponse | None = None
+        self._unsent: list[bytes] = []
         self._writer: asyncio.Future[None] | None = None
 
-    def frame(self) -> PlayResponse:
-        """The next frame, to add to."""
-        frame = self._frame
-        if frame is None:
-            frame = self._frame = PlayResponse()
-            if self._writer and not self._writer.done():
-                self._writer.set_result(None)
-        elif len(frame.messages) >= limits.UNSENT_MESSAGES:
-            frame.Clear()
-            self.end(
-                Refused(Code.RESOURCE_EXHAUSTED, "This stream was dropped because it was not being read.")
-            )
-        return frame
+    def send(self, message: ServerMessage) -> None:
+        self._add(delimited(MESSAGES, message.SerializeToString()))
 
-    async def next_frame(self) -> PlayResponse:
-        if self._frame is None:
-            self._writer = asyncio.get_running_loop().create_future()
-            await self._writer
-        frame, self._frame = self._frame, None
-        assert frame is not None
-        return frame
+    def send_decision(self, packed: bytes) -> None:
+        self._add(delimited(MESSAGES, delimited(DECISION, packed)))
+
+    def send_heartbeat(self) -> None:
+        self._add(b"")
 
     def end(self, why: Refused) -> None:
         if self.ended is None:
             self.ended = why
-            self.frame()
+            self.send_heartbeat()
+
+    async def next_frame(self) -> bytes:
+        """A serialised PlayResponse."""
+        if not self._unsent:
+            self._writer = asyncio.get_running_loop().create_future()
+            await self._writer
+        unsent, self._unsent = self._unsent, []
+        return b"".join(unsent)
+
+    def _add(self, part: bytes) -> None:
+        unsent = self._unsent
+        unsent.append(part)
+        if len(unsent) == 1:
+            if self._writer and not self._writer.done():
+                self._writer.set_result(None)
+        elif len(unsent) > limits.UNSENT_MESSAGES:
+            del unsent[1:]
+            self.end(
+                Refused(Code.RESOURCE_EXHAUSTED, "This stream was dropped because it was not being read.")
+            )
 
 
-def goodbye(frame: PlayResponse, why: Refused) -> PlayResponse:
+def goodbye(why: Refused) -> bytes:
     """The reason goes in a message as well as the status, which a race with a write can hide."""
-    frame.messages.add(goodbye={"reason": str(why), "reconnect": why.code in PASSING})
-    return frame
+    message = ServerMessage(goodbye=Goodbye(reason=str(why), reconnect=why.code in PASSING))
+    return PlayResponse(messages=[message]).SerializeToString()

@@ -11,7 +11,8 @@ from grpc_reflection.v1alpha import reflection
 
 from botyard import InputError
 from botyard.client.address import Address
-from botyard.v1 import organise_pb2_grpc, play_pb2_grpc, watch_pb2_grpc
+from botyard.v1 import organise_pb2_grpc, watch_pb2_grpc
+from botyard.v1.play_pb2 import PlayRequest
 from botyard_server.gateway import limits
 
 SERVICES = [f"botyard.v1.{name}Service" for name in ("Play", "Organise", "Watch")]
@@ -74,7 +75,11 @@ class Listener:
             self.inner_address = Address("127.0.0.1", self._server.add_insecure_port("127.0.0.1:0"))
 
     async def start(self, play: Any, organise: Any, watch: Any) -> None:
-        play_pb2_grpc.add_PlayServiceServicer_to_server(play, self._server)
+        # Unlike the generated code, this leaves frames alone: the play service serialises its own.
+        handler: Any = grpc.stream_stream_rpc_method_handler(play.Play, PlayRequest.FromString)
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(SERVICES[0], {"Play": handler})]
+        )
         organise_pb2_grpc.add_OrganiseServiceServicer_to_server(organise, self._server)
         watch_pb2_grpc.add_WatchServiceServicer_to_server(watch, self._server)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)

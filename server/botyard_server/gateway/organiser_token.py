@@ -29,7 +29,9 @@ async def settle_organiser_token(network: Network, address: Address, chosen: str
 
     if chosen is not None:
         if not re.fullmatch(f"[!-~]{{{MIN_LENGTH},}}", chosen := chosen.strip()):
-            raise InputError(f"The organiser's token needs at least {MIN_LENGTH} ASCII characters, and no space.")
+            raise InputError(
+                f"The organiser's token needs at least {MIN_LENGTH} ASCII characters, and no space."
+            )
         if not await works(chosen):
             await adopt("replace_organiser", chosen)
         return

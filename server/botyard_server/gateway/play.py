@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from botyard import InputError, Unavailable
 from botyard.match.referee import MAX_MESSAGE
-from botyard.v1.play_pb2 import BotMessage, Finish, PlayRequest, PlayResponse
+from botyard.v1.play_pb2 import BotMessage, Finish, PlayRequest, ServerMessage, Welcome
 from botyard.v1.relay_pb2 import Session
 from botyard_server import metrics
 from botyard_server.director.directory import Directory
@@ -74,7 +74,7 @@ class PlayService:
             if link:
                 self._leave(link)
             with suppress(Exception):
-                await asyncio.wait_for(context.write(goodbye(PlayResponse(), why)), LINGER_S)
+                await asyncio.wait_for(context.write(goodbye(why)), LINGER_S)
             if why.code != Code.OK:
                 await context.abort(why.code, str(why))
         finally:
@@ -89,8 +89,8 @@ class PlayService:
             raise Refused(Code.UNAVAILABLE, CUT_OFF)
         link = await sign_in(hello, context, self._doorman, self._network)
         practice = link.player.removeprefix(players.GUEST) if hello.HasField("practice") else ""
-        welcome = {"name": link.session.name, "heartbeat_ms": HEARTBEAT_S * 1000, "match_id": practice}
-        link.frame().messages.add(welcome=welcome)
+        welcome = Welcome(name=link.session.name, heartbeat_ms=HEARTBEAT_S * 1000, match_id=practice)
+        link.send(ServerMessage(welcome=welcome))
         _, arrived = self._arriving[link.token] = (link, asyncio.Event())
         try:
             await self._network.roster.open(link.player, link.session)
@@ -218,4 +218,4 @@ class PlayService:
             for start in range(100):
                 await asyncio.sleep(HEARTBEAT_S / 100)
                 for link in links[start::100]:
-                    link.frame()
+                    link.send_heartbeat()

@@ -164,9 +164,9 @@ class Lane:
             route = table.routes[seat]
             if route.number != number:
                 route.number, route.spent_ms, route.aged = number, 0, False
-                self._ask(table, seat, whole=False)
+                self._ask(table, seat)
             elif not route.session:
-                self._ask(table, seat, whole=True)
+                self._ask(table, seat)
 
     def _ask_again(self, table: Table, seat: int) -> None:
         if seat in table.asked:
@@ -174,7 +174,8 @@ class Lane:
             if not table.unsaved:
                 self._tell(table)
 
-    def _ask(self, table: Table, seat: int, whole: bool) -> None:
+    def _ask(self, table: Table, seat: int) -> None:
+        """A connection's first decision of a match is whole."""
         network, route = self._network, table.routes[seat]
         session = self._sessions.get(route.player)
         token = session.token if session else ""
@@ -182,10 +183,9 @@ class Lane:
             route.node = session.node
         elif route.node not in network.peers.alive:
             route.node = network.node
-        decision = table.decision(seat, whole or token != route.session) if table.asked else None
-        route.session = token
-        if decision:
-            network.relay.ask(route.node, route.player, token, seat, decision, route.spent_ms)
+        whole, route.session = not token or token != route.session, token
+        if table.asked and (ask := table.ask(seat, whole)):
+            network.relay.ask(route.node, ask)
         else:
             self._ended_unless_asked(table)
 

@@ -10,9 +10,10 @@ from botyard.match.documents import from_json, to_json
 from botyard.match.record import RECORD_VERSION, Record, record_of, summary_of
 from botyard.match.referee import Referee
 from botyard.match.summary import Match, Setup, shared_fields
-from botyard.v1.play_pb2 import Decision
+from botyard.v1.play_pb2 import Move
 from botyard.v1.stored_pb2 import Opened, Order, Step
 from botyard.v1.watch_pb2 import WatchMatchResponse
+from botyard_server.relay.relay import Ask
 
 log = structlog.get_logger()
 ANSWER, TIMEOUT, CRASH, ABANDON = Step.KIND_UNSPECIFIED, Step.KIND_TIMEOUT, Step.KIND_CRASH, Step.KIND_ABANDON
@@ -73,13 +74,19 @@ class Table:
         seats = referee.seats
         self.asked = {seat: seats[seat].decisions for seat in referee.asked}
 
-    def decision(self, seat: int, whole: bool) -> Decision | None:
-        assert self._referee is not None
+    def ask(self, seat: int, whole: bool) -> Ask | None:
+        referee, route = self._referee, self.routes[seat]
+        assert referee is not None
         try:
-            return self._referee.decision(seat, whole)
+            decision = referee.packed_decision(seat, whole)
         except Exception as error:
             self._abort(error)
             return None
+        bank_ms = referee.seats[seat].bank_ms
+        bank_ms = -1 if bank_ms is None else bank_ms
+        return Ask(
+            route.player, route.session, self.id, seat, route.number, bank_ms, route.spent_ms, whole, decision
+        )
 
     def for_spectators(self) -> WatchMatchResponse | None:
         referee = self._referee
@@ -94,7 +101,7 @@ class Table:
             options_json=to_json(referee.game.options).decode(),
             clock=self.setup.clock,
             view=view,
-            moves=referee.public_moves,
+            moves=[Move(seat=move.seat, action=move.action) for move in referee.public_moves],
             events=referee.events,
             to_move=self.asked,
             banks_ms=[seat.bank_ms for seat in referee.seats if seat.bank_ms is not None],

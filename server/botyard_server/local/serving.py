@@ -1,6 +1,7 @@
 """A server that stays up."""
 
 import asyncio
+import gc
 import os
 import signal
 from contextlib import AsyncExitStack, suppress
@@ -55,4 +56,11 @@ async def _serve(settings: NodeSettings, extras: Extras, pool: Pool) -> None:
             site = site_of(str(node.inner_address), extras.site_address, extras.seats)
             log.info("site", url=await asyncio.to_thread(site.__enter__))
             stack.push_async_callback(asyncio.to_thread, site.__exit__, None, None, None)
+        _calm_collector()
         await node.watch()
+
+
+def _calm_collector() -> None:
+    """Play makes almost no cycles, and by default the collector would walk every live match again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 100)

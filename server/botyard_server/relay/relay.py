@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from operator import attrgetter
+from typing import NamedTuple
 
 from botyard import Unavailable
-from botyard.v1.play_pb2 import Decision, Finish
+from botyard.v1.play_pb2 import Finish
 from botyard.v1.relay_pb2 import Call, Parcel, Reply
 from botyard.v1.stored_pb2 import Step
 from botyard_server.relay.steady import SteadyTime
@@ -15,11 +17,27 @@ from botyard_server.store.port import Store
 MOVED = -1
 
 
+class Ask(NamedTuple):
+    """As in relay.proto. On one node, a message would cost more than all the rest of the delivery."""
+
+    player: str
+    session: str
+    match_id: str
+    seat: int
+    number: int
+    bank_ms: int
+    spent_ms: int
+    whole: bool
+    decision: bytes
+
+
+_ask_fields = attrgetter(*Ask._fields)
+
+
 class Relay:
     """The parts above set the handlers. Parcels may be lost, so whoever needs an effect asks again."""
 
-    # host, player, session, seat, decision, spent_ms
-    on_ask: Callable[[str, str, str, int, Decision, int], None]
+    on_ask: Callable[[str, Ask], None]
     # gateway, match_id, seat, number, kind, text, elapsed_ms
     on_report: Callable[[str, str, int, int, int, str, int], None]
     on_farewell: Callable[[str, Finish], None]
@@ -33,13 +51,11 @@ class Relay:
         self._parcels: dict[str, Parcel] = {}
         self._ready = asyncio.Event()
 
-    def ask(self, node: str, player: str, session: str, seat: int, decision: Decision, spent_ms: int) -> None:
+    def ask(self, node: str, ask: Ask) -> None:
         if node == self.node:
-            self.on_ask(node, player, session, seat, decision, spent_ms)
+            self.on_ask(node, ask)
         else:
-            self.parcel(node).asks.add(
-                player=player, session=session, seat=seat, decision=decision, spent_ms=spent_ms
-            )
+            self.parcel(node).asks.add(**ask._asdict())
 
     def report(
         self, node: str, match_id: str, seat: int, number: int, kind: int, text: str, elapsed_ms: int
@@ -91,7 +107,7 @@ class Relay:
         for farewell in parcel.farewells:
             self.on_farewell(farewell.player, farewell.finish)
         for ask in parcel.asks:
-            self.on_ask(sender, ask.player, ask.session, ask.seat, ask.decision, ask.spent_ms)
+            self.on_ask(sender, Ask._make(_ask_fields(ask)))
         for call in parcel.calls:
             self.on_call(sender, call)
         for reply in parcel.replies:

@@ -101,4 +101,13 @@ def ranks_in(cards: int) -> tuple[int, ...]:
     return _LOW[cards >> 1 & 1023] + _MIDDLE[cards >> 11 & 1023] + _HIGH[cards >> 21]
 
 
+_LOW_BYTES: Final = [bytes(ranks) for ranks in _LOW]
+_MIDDLE_BYTES: Final = [bytes(ranks) for ranks in _MIDDLE]
+_HIGH_BYTES: Final = [bytes(ranks) for ranks in _HIGH]
+
+
+def ranks_as_bytes(cards: int) -> bytes:
+    return _LOW_BYTES[cards >> 1 & 1023] + _MIDDLE_BYTES[cards >> 11 & 1023] + _HIGH_BYTES[cards >> 21]
+
+
 ALL_CARDS: Final = set_of(list(CARD_NAMES))

@@ -70,6 +70,9 @@ class Crew:
         # The rank chosen at sunrise, while it is still secret.
         self.chosen = chosen
         self.doubt = doubt
+        # Its part of a view, and what that was made from.
+        self.packed = b""
+        self.packed_from: object = None
 
     def clone(self) -> Crew:
         return Crew(

@@ -1,7 +1,6 @@
 """The one door by which a state's contents leave it.
 
-Serialised messages merge when they are joined, so a view is put together from parts. Parts that recur are
-serialised by protobuf and kept. The seats' parts seldom recur and are spelt out, which is far cheaper.
+A view is joined from serialised parts, most of which recur and are kept.
 """
 
 from __future__ import annotations
@@ -9,38 +8,41 @@ from __future__ import annotations
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Final
 
-from botyard.games.libertalia._cards import influence_of, owner_of, rank_of, ranks_in, size
-from botyard.games.libertalia._crew import Doubt
-from botyard.games.libertalia._tokens import KIND_NAMES, count
+from botyard.games._wire import delimited, number
+from botyard.games.libertalia._cards import influence_of, owner_of, rank_of, ranks_as_bytes, ranks_in, size
+from botyard.games.libertalia._crew import Crew, Doubt
+from botyard.games.libertalia._tokens import KIND_NAMES, MAP, count
 from botyard.v1.libertalia_pb2 import LibertaliaView
 
 if TYPE_CHECKING:
     from botyard.games.libertalia._state import LibertaliaState
 
-# Enough for some hundreds of live matches, in a few megabytes.
-_KEPT: Final = 1 << 13
-
-# What announces a field on the wire: its number, and whether a length follows.
-_HAND: Final = LibertaliaView.HAND_FIELD_NUMBER << 3 | 2
-_GRAVEYARD: Final = LibertaliaView.GRAVEYARD_FIELD_NUMBER << 3 | 2
-_SEATS: Final = LibertaliaView.SEATS_FIELD_NUMBER << 3 | 2
-_DEN: Final = LibertaliaView.Seat.DEN_FIELD_NUMBER << 3 | 2
-_KNOWN_HAND: Final = LibertaliaView.Seat.KNOWN_HAND_FIELD_NUMBER << 3 | 2
-_KNOWN_GRAVEYARD: Final = LibertaliaView.Seat.KNOWN_GRAVEYARD_FIELD_NUMBER << 3 | 2
+_HAND: Final = LibertaliaView.HAND_FIELD_NUMBER
+_GRAVEYARD: Final = LibertaliaView.GRAVEYARD_FIELD_NUMBER
+_BAG: Final = LibertaliaView.BAG_FIELD_NUMBER
+_UNDEALT: Final = LibertaliaView.UNDEALT_FIELD_NUMBER
+_SEATS: Final = LibertaliaView.SEATS_FIELD_NUMBER
+_SCORE: Final = LibertaliaView.Seat.SCORE_FIELD_NUMBER
+_DOUBLOONS: Final = LibertaliaView.Seat.DOUBLOONS_FIELD_NUMBER
+_TOKENS: Final = LibertaliaView.Seat.TOKENS_FIELD_NUMBER
+_DEN: Final = LibertaliaView.Seat.DEN_FIELD_NUMBER
+_HAND_SIZE: Final = LibertaliaView.Seat.HAND_SIZE_FIELD_NUMBER
+_GRAVEYARD_SIZE: Final = LibertaliaView.Seat.GRAVEYARD_SIZE_FIELD_NUMBER
+_KNOWN_HAND: Final = LibertaliaView.Seat.KNOWN_HAND_FIELD_NUMBER
+_KNOWN_GRAVEYARD: Final = LibertaliaView.Seat.KNOWN_GRAVEYARD_FIELD_NUMBER
 
 
 def pack_view(state: LibertaliaState, seat: int | None) -> bytes:
     parts = [
         _moment(state.campaign, state.day, state.phase, state.question, state.picks_left),
-        _stock(state.bag, state.undealt),
+        delimited(_BAG, _counts(state.bag)),
+        _ranks(_UNDEALT, state.undealt),
         *map(_booty, state.booty),
     ]
     if state.acting:
         parts += [_acting(state.acting), *map(_waiting, state.waiting), *map(_aboard, state.ship)]
     for crew in state.crews:
-        parts.append(
-            _seat(crew.score, crew.doubloons, crew.tokens, crew.den, crew.hand, crew.graveyard, crew.doubt)
-        )
+        parts.append(_seat(crew))
     if seat is not None:
         if not 0 <= seat < len(state.crews):
             raise ValueError(f"There is no seat {seat} at a table of {len(state.crews)}.")
@@ -49,40 +51,39 @@ def pack_view(state: LibertaliaState, seat: int | None) -> bytes:
     return b"".join(parts)
 
 
-@lru_cache(_KEPT)
-def _seat(
-    score: int, doubloons: int, tokens: int, den: int, hand: int, graveyard: int, doubt: Doubt
-) -> bytes:
-    parts = [
-        _money(score, doubloons),
-        _held(tokens),
-        _sizes(size(hand), size(graveyard)),
-        _ranks(_DEN, den),
-        _ranks(_KNOWN_HAND, hand & ~doubt.cards),
-        _ranks(_KNOWN_GRAVEYARD, graveyard & ~doubt.cards),
-        _doubtful(doubt) if doubt.cards else b"",
-    ]
-    body = b"".join(parts)
-    return _heading(_SEATS, len(body)) + body
+def _seat(crew: Crew) -> bytes:
+    """Most moves change one seat, so each remembers how it last looked."""
+    now = [crew.score, crew.doubloons, crew.tokens, crew.den, crew.hand, crew.graveyard, crew.doubt]
+    if now != crew.packed_from:
+        doubt = crew.doubt
+        parts = [
+            number(_SCORE, crew.score),
+            number(_DOUBLOONS, crew.doubloons),
+            delimited(_TOKENS, _counts(crew.tokens)),
+            _ranks(_DEN, crew.den),
+            number(_HAND_SIZE, size(crew.hand)),
+            number(_GRAVEYARD_SIZE, size(crew.graveyard)),
+            _ranks(_KNOWN_HAND, crew.hand & ~doubt.cards),
+            _ranks(_KNOWN_GRAVEYARD, crew.graveyard & ~doubt.cards),
+            _doubtful(doubt) if doubt.cards else b"",
+        ]
+        crew.packed_from, crew.packed = now, delimited(_SEATS, b"".join(parts))
+    return crew.packed
 
 
-@lru_cache(_KEPT)
 def _ranks(field: int, cards: int) -> bytes:
-    """A packed list. Its field, its length and each rank fit in a byte."""
-    ranks = ranks_in(cards)
-    return bytes((field, len(ranks), *ranks)) if ranks else b""
+    return delimited(field, ranks_as_bytes(cards)) if cards else b""
+
+
+def _counts(pile: int) -> bytes:
+    """In two halves, each of which has few enough values to keep them all."""
+    treasure = pile % MAP
+    return _some_counts(treasure) + _some_counts(pile - treasure)
 
 
 @cache
-def _heading(field: int, length: int) -> bytes:
-    """Two varints: seven bits to a byte, with the eighth set on all but the last."""
-    spelt = bytearray()
-    for number in (field, length):
-        while number > 127:
-            spelt.append(number & 127 | 128)
-            number >>= 7
-        spelt.append(number)
-    return bytes(spelt)
+def _some_counts(pile: int) -> bytes:
+    return _tokens(pile).SerializeToString()
 
 
 @cache
@@ -94,11 +95,6 @@ def _moment(campaign: int, day: int, phase: str, question: str, picks_left: int)
 @cache
 def _viewer(seat: int, chosen: int) -> bytes:
     return LibertaliaView(seat=seat, chosen=chosen).SerializeToString()
-
-
-@lru_cache(_KEPT)
-def _stock(bag: int, undealt: int) -> bytes:
-    return LibertaliaView(bag=_tokens(bag), undealt=ranks_in(undealt)).SerializeToString()
 
 
 @cache
@@ -121,22 +117,7 @@ def _aboard(card: int) -> bytes:
     return LibertaliaView(ship=[_card(card)]).SerializeToString()
 
 
-@lru_cache(_KEPT)
-def _money(score: int, doubloons: int) -> bytes:
-    return LibertaliaView.Seat(score=score, doubloons=doubloons).SerializeToString()
-
-
-@lru_cache(_KEPT)
-def _held(pile: int) -> bytes:
-    return LibertaliaView.Seat(tokens=_tokens(pile)).SerializeToString()
-
-
-@cache
-def _sizes(hand: int, graveyard: int) -> bytes:
-    return LibertaliaView.Seat(hand_size=hand, graveyard_size=graveyard).SerializeToString()
-
-
-@lru_cache(_KEPT)
+@lru_cache(4096)
 def _doubtful(doubt: Doubt) -> bytes:
     return LibertaliaView.Seat(
         maybe_in_hand=ranks_in(doubt.cards),
