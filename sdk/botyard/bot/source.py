@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +27,7 @@ class Source:
     command: tuple[str, ...] = ()  # Set for a `cmd:` bot, instead of the target.
 
 
+@cache
 def built_in_bots() -> dict[str, str]:
     from importlib.metadata import entry_points
 
@@ -75,6 +77,7 @@ def _missing(bot: str, base: Path) -> InputError:
     return InputError(f"There is no bot {bot[:200]!r}, built in or in {base}. {hint}")
 
 
+@cache
 def _built_in(name: str, value: str, base: Path) -> Source:
     module, _, class_name = value.partition(":")
     version = fingerprint(_package_of(module, base=None), salt=name)

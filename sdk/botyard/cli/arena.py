@@ -24,7 +24,6 @@ _HOPELESS = 50
 
 def run(terms: Terms, contest: Contest, jobs: int | None, log: Path | None, as_json: bool) -> int:
     """Returns the exit status."""
-    local.tolerate_any_text()
     for bot in dict.fromkeys(contest.bots):
         if bot == "human":
             raise InputError("A human can only take a seat in `botyard play`.")

@@ -12,7 +12,6 @@ from botyard.games import game_names, game_type
 
 
 def list_all(as_json: bool) -> None:
-    local.tolerate_any_text()
     games = []
     for name in game_names():
         try:
@@ -30,7 +29,6 @@ def list_all(as_json: bool) -> None:
 
 
 def show(name: str, as_json: bool) -> None:
-    local.tolerate_any_text()
     game = _describe(name)
     if as_json:
         print_json(game)

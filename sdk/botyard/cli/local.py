@@ -4,7 +4,6 @@ import os
 import secrets
 import shlex
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -71,9 +70,3 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]], left: Seq
     for row in rows:
         table.add_row(*map(printable, row))
     Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH).print(table)
-
-
-def tolerate_any_text() -> None:
-    """Output that is redirected on Windows, say, may lack the letters of a bot's name."""
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace", line_buffering=True)

@@ -65,7 +65,6 @@ def test_it_plays_a_whole_match_without_a_mistake():
 
 
 def write_bot(name: str, game_name: str | None) -> None:
-    local.tolerate_any_text()
     game = load_game(game_name or game_names()[0])
     file = _file_for(name)
     test = file.with_name(f"test_{file.stem.replace('-', '_')}.py")

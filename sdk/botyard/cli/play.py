@@ -52,7 +52,6 @@ class ShownMatch(AlarmedMatch):
 
 
 def run(terms: Terms, bots: Sequence[str], seed: str, show: bool, record: Path | None, as_json: bool) -> None:
-    local.tolerate_any_text()
     if record:
         local.check_writable(record)
     place = record and record.absolute()  # A bot may change the current folder.

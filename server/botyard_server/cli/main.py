@@ -48,7 +48,7 @@ def _root(
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its errors reach the user as ours.
-    if hasattr(sys.stdout, "reconfigure"):
+    if hasattr(sys.stdout, "reconfigure"):  # Redirected output may lack the letters of a bot's name.
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
         app()

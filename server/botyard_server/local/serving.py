@@ -61,6 +61,6 @@ async def _serve(settings: NodeSettings, extras: Extras, pool: Pool) -> None:
 
 
 def _calm_collector() -> None:
-    """Play makes almost no cycles, and by default the collector would walk every live match again and again."""
+    """Play makes almost no cycles, and by default the collector would keep walking every live match."""
     gc.freeze()
     gc.set_threshold(20_000, 10, 100)
