@@ -1,5 +1,9 @@
 """`botyard.testing`."""
 
+import pickle
+from copy import copy, deepcopy
+from dataclasses import replace
+
 import pytest
 
 from botyard import Bot, BotyardError, InputError, load_game, testing
@@ -67,3 +71,27 @@ def test_one_bot_in_several_seats_loads_once_and_plays_each_apart(desk):
 def test_a_fault_in_the_game_reaches_the_test():
     with pytest.raises(BotyardError, match="the rules have a bug"):
         testing.play("pips", ["random", "random"], options={"broken": True})
+
+
+def test_a_kept_turn_is_whole_whenever_it_is_first_read():
+    record = testing.play("trias", ["random", "random"])
+    turns = [turn for turn, _ in record.turns(1)]
+    own = [index for index, move in enumerate(record.moves) if move.seat == 1]
+    for number in (20, 5, 30, 21, 0):
+        turn, move = turns[number], own[number]
+        assert turn.history == [(past.seat, past.action) for past in record.moves[:move]]
+        assert turn == testing.turn_at(record, move)
+        turn.history.clear()  # The list is this turn's own.
+        assert turn.history == []
+    assert turns[6] != turns[7]
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy, deepcopy, replace, lambda turn: pickle.loads(pickle.dumps(turn))]
+)
+def test_an_unread_turn_can_be_copied(duplicate):
+    *_, (turn, _) = testing.play("trias", ["random", "random"]).turns(0)
+    twin = duplicate(turn)
+    assert twin == turn
+    assert twin.history and twin.events
+    assert twin.sample().view(0) == turn.view

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from random import Random
 from typing import Any, Generic, NamedTuple
 
@@ -39,13 +40,18 @@ class Turn(Generic[V]):
     history: list[PastMove]
     refusal: str | None
     events: list[str]  # What has happened since this seat's last move, in sentences.
-    game: Game[V]
+    game: Game[V] = field(compare=False)  # `match` says which it is.
     match: MatchStart
     _rng: Random = field(compare=False)
 
     def sample(self) -> State[V]:
         """A whole state that agrees with all that this seat knows."""
         return self.game.sample(self.view, self._rng)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle has every field built, and none of what they are built from."""
+        built = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in vars(self).items() if name != "_source"} | built
 
     def __str__(self) -> str:
         names = self.match.bots
@@ -67,6 +73,48 @@ class Turn(Generic[V]):
         return self.game.draw(self.view, self.match.bots)
 
 
+class _Source:
+    """A decision and the seat's earlier ones, from which a turn builds its costly fields."""
+
+    def __init__(self, decision: play_pb2.Decision, before: "_Source | list[PastMove]") -> None:
+        self.decision = decision
+        self._before = before
+
+    def history(self) -> list[PastMove]:
+        unread = []
+        link: _Source | list[PastMove] = self
+        while isinstance(link, _Source):
+            unread.append(link.decision)
+            link = link._before
+        moves = link.copy()
+        for decision in reversed(unread):
+            moves[decision.first_move :] = [PastMove(move.seat, move.action) for move in decision.moves]
+        self._before = moves  # Lets the earlier ones go. Reading this one again changes nothing.
+        return moves.copy()
+
+
+class _OnFirstUse:
+    """Stands in for a field that a turn does not have yet. Many bots never read theirs."""
+
+    def __init__(self, name: str, build: Callable[[Turn[Any], _Source], object]) -> None:
+        self._name = name
+        self._build = build
+
+    def __get__(self, turn: Any, owner: type | None = None) -> object:
+        if turn is None:
+            return self
+        return vars(turn).setdefault(self._name, self._build(turn, turn._source))
+
+
+# Set out here, so that dataclasses and editors see ordinary fields.
+for _field in (
+    _OnFirstUse("view", lambda turn, source: turn.game.parse_view(source.decision.view)),
+    _OnFirstUse("history", lambda _, source: source.history()),
+    _OnFirstUse("events", lambda _, source: list(source.decision.events)),
+):
+    setattr(Turn, _field._name, _field)
+
+
 class TurnMaker:
     """Makes one seat's decisions into turns. Hosted, local and replayed matches all come through here."""
 
@@ -78,19 +126,17 @@ class TurnMaker:
         )
         self.rng = Random(start.bot_seed)
         self._game = load_game(start.game, len(start.bots), options, start.game_version)
-        self._history: list[PastMove] = []
+        self._last: _Source | list[PastMove] = []
 
     def turn(self, decision: play_pb2.Decision) -> Turn[Any]:
-        self._history[decision.first_move :] = [PastMove(move.seat, move.action) for move in decision.moves]
-        return Turn(
-            seat=self.match.seat,
-            view=self._game.parse_view(decision.view),
-            legal=list(decision.legal),
-            time_left=decision.time_left_ms / 1000 if decision.HasField("time_left_ms") else math.inf,
-            history=self._history.copy(),
-            refusal=decision.refusal or None,
-            events=list(decision.events),
-            game=self._game,
-            match=self.match,
-            _rng=self.rng,
-        )
+        """The turn keeps the decision, which must not be changed afterwards."""
+        turn: Turn[Any] = object.__new__(Turn)
+        turn._source = self._last = _Source(decision, self._last)  # type: ignore[attr-defined]
+        turn.seat = self.match.seat
+        turn.legal = decision.legal[:]
+        turn.time_left = decision.time_left_ms / 1000 if decision.HasField("time_left_ms") else math.inf
+        turn.refusal = decision.refusal or None
+        turn.game = self._game
+        turn.match = self.match
+        turn._rng = self.rng
+        return turn
