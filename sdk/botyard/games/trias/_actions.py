@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from botyard.games._contract import IllegalAction
-from botyard.games.trias._cells import Cell
+from botyard.games.trias._cells import Cell, shared_cell
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ _CELL = re.compile(r"(-?[0-9]{1,9}),(-?[0-9]{1,9})")
 @lru_cache(maxsize=1 << 15)
 def parse_action(text: str) -> Action:
     """Raises IllegalAction for text that has none of the forms."""
-    cells = [Cell(int(q), int(r)) for q, r in _CELL.findall(text)]
+    cells = [shared_cell(int(q), int(r)) for q, r in _CELL.findall(text)]
     readings: list[Action] = [PlayCard(True), PlayCard(False), End()]
     if len(cells) == 1:
         readings = [Place(cells[0]), Lift(cells[0]), Drop(cells[0]), Breed(cells[0])]

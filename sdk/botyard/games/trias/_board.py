@@ -7,11 +7,11 @@ from typing import Final
 from mypy_extensions import mypyc_attr
 
 from botyard.games._chance import Chance
-from botyard.games.trias._cells import POLE, SUPPORTS, Cell, Terrain, cells_within
+from botyard.games.trias._cells import POLE, SUPPORTS, Cell, cells_within
 from botyard.games.trias._land import Land, land_of
 
 HERDS: Final = 15
-TILES: Final[tuple[str, ...]] = (Terrain.MOUNTAIN,) * 9 + (Terrain.STEPPE,) * 15 + (Terrain.FOREST,) * 12
+TILES: Final[tuple[str, ...]] = ("mountain",) * 9 + ("steppe",) * 15 + ("forest",) * 12
 
 
 @mypyc_attr(serializable=True)
@@ -63,7 +63,11 @@ class Board:
     def drift(self, source: Cell, target: Cell) -> None:
         self.land = self.land.after_drift(source, target)
         del self.room[source]
-        self.room[target] = SUPPORTS[self.land.tiles[target]] - sum(self.herds_at(target))
+        room = SUPPORTS[self.land.tiles[target]]
+        for own in self.herds:
+            if target in own:
+                room -= own[target]
+        self.room[target] = room
         if self.changed is not None:
             self.changed.add(source)
             self.changed.add(target)
@@ -127,7 +131,7 @@ def pangaea(chance: Chance) -> dict[Cell, str]:
     inland = [cell for cell in cells_within(2) if cell != POLE]
     lakes = [chance.take("lakes", inland), chance.take("lakes", inland)]
     box = list(TILES)
-    tiles: dict[Cell, str] = {POLE: Terrain.POLE}
+    tiles: dict[Cell, str] = {POLE: "pole"}
     for cell in cells_within(3):
         if cell != POLE and cell not in lakes:
             tiles[cell] = chance.take("tiles", box)

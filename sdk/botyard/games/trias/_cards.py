@@ -10,7 +10,7 @@ from botyard.games._chance import Chance
 from botyard.games.trias._cells import Terrain
 
 METEORITE: Final = "meteorite"
-SUITS: Final[tuple[str, ...]] = (Terrain.MOUNTAIN, Terrain.STEPPE, Terrain.FOREST)
+SUITS: Final[tuple[str, ...]] = (Terrain.MOUNTAIN.value, Terrain.STEPPE.value, Terrain.FOREST.value)
 # How many cards of each suit each deck has.
 DECKS: Final = ((7, 13, 10), (2, 3, 3))
 

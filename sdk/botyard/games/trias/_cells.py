@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
 from botyard.v1.trias_pb2 import TriasView
@@ -46,21 +46,24 @@ class Cell(NamedTuple):
         return f"{self.q},{self.r}"
 
 
-POLE: Final = Cell(0, 0)
+# A dictionary finds a key sooner if it is the very same object, so the engine's cells come from here.
+shared_cell: Final = lru_cache(1 << 14)(Cell)
+
+POLE: Final = shared_cell(0, 0)
 DIRECTIONS: Final = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))
 # How many herds a tile supports, all colours together.
-SUPPORTS: Final[dict[str, int]] = {Terrain.MOUNTAIN: 2, Terrain.STEPPE: 3, Terrain.FOREST: 4, Terrain.POLE: 0}
+SUPPORTS: Final[dict[str, int]] = {"mountain": 2, "steppe": 3, "forest": 4, "pole": 0}
 
 
 @cache
 def neighbours(cell: Cell) -> tuple[Cell, ...]:
     """The six cells around this one, in the order of DIRECTIONS."""
     q, r = cell
-    return tuple(Cell(q + dq, r + dr) for dq, dr in DIRECTIONS)
+    return tuple(shared_cell(q + dq, r + dr) for dq, dr in DIRECTIONS)
 
 
 @cache
 def cells_within(radius: int) -> tuple[Cell, ...]:
     """Sorted by q, then r."""
     span = range(-radius, radius + 1)
-    return tuple(Cell(q, r) for q in span for r in span if abs(q + r) <= radius)
+    return tuple(shared_cell(q, r) for q in span for r in span if abs(q + r) <= radius)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from itertools import compress
 from typing import Final, Generic, TypeVar
 
 from botyard.games.trias._actions import Drop, Lift, Place
@@ -17,15 +16,17 @@ class Reader(Generic[T]):
 
     def __init__(self, items: dict[int, T]) -> None:
         self._items = items
-        self._places = list(range(max(items) // 8 + 1))
-        self._known: list[list[list[T] | None]] = [[None] * 256 for _ in self._places]
+        self._known: list[list[list[T] | None]] = [[None] * 256 for _ in range(max(items) // 8 + 1)]
 
     def read(self, mask: int) -> list[T]:
         found: list[T] = []
-        octets = mask.to_bytes(len(self._known), "little")
-        for place in compress(self._places, octets):
-            byte = octets[place]
-            found += self._known[place][byte] or self._learn(place, byte)
+        size = (mask.bit_length() + 7) // 8
+        octets = mask.to_bytes(size, "little").lstrip(b"\0")
+        place = size - len(octets)
+        for byte in octets:
+            if byte:
+                found += self._known[place][byte] or self._learn(place, byte)
+            place += 1
         return found
 
     def _learn(self, place: int, byte: int) -> list[T]:
@@ -55,7 +56,9 @@ class Grid:
                 self.beyond[distance - 1] |= self.bit[cell]
         for distance in reversed(range(radius)):
             self.beyond[distance] |= self.beyond[distance + 1]
+        self.near = {cell: self.spread(bit) for cell, bit in self.bit.items()}  # With the cell itself.
         around = [1 << (self._stride + dq * self._stride + dr) for dq, dr in DIRECTIONS]
+        self._corners = {cell: place - self._stride for cell, place in places.items()}
         self._ring = sum(around)
         self._arcs = {sum((around * 2)[first : first + length]) for first in range(6) for length in range(7)}
 
@@ -74,10 +77,9 @@ class Grid:
         mask |= mask << (self._stride - 1)
         return mask | mask >> self._stride
 
-    def is_one_arc(self, mask: int, bit: int) -> bool:
+    def is_one_arc(self, mask: int, cell: Cell) -> bool:
         """Whether those of a cell's neighbours that are in the mask are joined without that cell."""
-        corner = bit.bit_length() - 1 - self._stride
-        return (mask >> corner) & self._ring in self._arcs
+        return (mask >> self._corners[cell]) & self._ring in self._arcs
 
     def flood(self, start: int, within: int) -> int:
         """All of `within` that is joined to `start`, which is a part of it."""
@@ -102,7 +104,7 @@ _GRIDS: Final[dict[int, Grid]] = {}
 
 def grid_around(reach: int) -> Grid:
     """A shared grid with a ring of sea around any land that reaches this far."""
-    radius = max(7, (reach + 1) | 3)  # Growing by four at a time keeps the grids few.
+    radius = max(9, (reach + 3) // 4 * 4 + 1)  # Growing by four at a time keeps the grids few.
     if radius not in _GRIDS:
         _GRIDS[radius] = Grid(radius)
     return _GRIDS[radius]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mypy_extensions import mypyc_attr
 
-from botyard.games.trias._cells import Cell, neighbours
+from botyard.games.trias._cells import POLE, Cell, neighbours
 from botyard.games.trias._grid import Grid, grid_around
 
 
@@ -30,6 +30,7 @@ class Land:
         self._water = water
         self._sea = sea
         self._coast = grid.spread(sea) & grid.beyond[0]  # With the sea itself, and without the pole.
+        self._is_uncut = False  # Known to come from a drift that broke no landmass.
         self._landmasses: list[frozenset[Cell]] = []
 
     def landmasses(self) -> list[frozenset[Cell]]:
@@ -63,7 +64,7 @@ class Land:
         """The legal drops of the tile in this cell."""
         grid = self._grid
         bit = grid.bit[source]
-        shore = grid.spread(self._mass_at(bit) ^ bit) & self._sea_without(bit)
+        shore = grid.spread(self._mass_at(bit) ^ bit) & self._sea_without(source)
         return grid.drops.read(shore & grid.beyond[grid.distance[source]])
 
     def after_lift(self, source: Cell) -> Land:
@@ -71,7 +72,7 @@ class Land:
         bit = grid.bit[source]
         terrains[tiles.pop(source)] ^= bit
         masses = [mass for mass in self._masses if not mass & bit] + grid.groups(self._mass_at(bit) ^ bit)
-        return Land(tiles, self._reach, grid, masses, terrains, self._water | bit, self._sea_without(bit))
+        return Land(tiles, self._reach, grid, masses, terrains, self._water | bit, self._sea_without(source))
 
     def after_drift(self, source: Cell, target: Cell) -> Land:
         """Most drifts cut neither land nor sea, as the six cells around each end show. They need no flood."""
@@ -85,32 +86,40 @@ class Land:
         terrains[terrain] ^= moved
         water = self._water ^ moved
 
-        touched, masses = grid.spread(dropped), []
+        touched, masses = grid.near[target], []
         for mass in self._masses:
             if mass & touched:
                 joined ^= mass
             else:
                 masses.append(mass)
-        masses += [joined] if grid.is_one_arc(self._water, lifted) else grid.groups(joined)
+        is_uncut = grid.is_one_arc(self._water, source)
+        masses += [joined] if is_uncut else grid.groups(joined)
 
-        sea = self._sea_without(lifted) ^ dropped
-        if not grid.is_one_arc(water, dropped):
+        sea = self._sea_without(source) ^ dropped
+        if not grid.is_one_arc(water, target):
             sea = grid.flood(grid.beyond[reach], water)
-        return Land(tiles, reach, grid, masses, terrains, water, sea)
+        land = Land(tiles, reach, grid, masses, terrains, water, sea)
+        land._is_uncut = is_uncut
+        return land
 
-    def pieces(self, before: Land, source: Cell) -> list[frozenset[Cell]]:
-        """Just after a drift, the landmasses that the lifted tile's has broken into. Empty if it is whole."""
+    def new_islands(self, before: Land, source: Cell) -> list[frozenset[Cell]]:
+        """Just after a drift, the pieces that the lifted tile's landmass broke into, but for the pole's."""
+        if self._is_uncut:
+            return []
         grid = self._grid
         if before._grid is grid:
-            anchors = grid.spread(grid.bit[source]) & ~before._water
+            anchors = grid.near[source] & ~before._water
         else:
             anchors = grid.mask([cell for cell in neighbours(source) if cell in before.tiles])
-        found = [mass for mass in self._masses if mass & anchors]
-        return self._as_cells(found) if len(found) > 1 else []
+        pieces = [mass for mass in self._masses if mass & anchors]
+        if len(pieces) < 2:
+            return []
+        return self._as_cells([mass for mass in pieces if not mass & grid.bit[POLE]])
 
-    def _sea_without(self, tile: int) -> int:
+    def _sea_without(self, source: Cell) -> int:
+        tile = self._grid.bit[source]
         sea = self._sea | tile
-        if self._sea != self._water and self._grid.spread(tile) & (self._water ^ self._sea):
+        if self._sea != self._water and self._grid.near[source] & (self._water ^ self._sea):
             return self._grid.flood(sea, self._water | tile)  # The lift opens a lake.
         return sea
 

@@ -14,7 +14,7 @@ from botyard.v1.trias_pb2 import TriasView
 def sample(game: Game[TriasView], view: TriasView, rng: Random) -> TriasState:
     state = TriasState(game, board_of(view), _deal(view, rng), [seat.score for seat in view.seats])
     state.mover = view.mover
-    state.phase = Phase(view.phase)
+    state.phase = Phase(view.phase).value
     state.card = view.card
     state.points = view.points
     state.free_rescues = view.free_rescues

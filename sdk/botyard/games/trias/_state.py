@@ -17,13 +17,13 @@ from botyard.games.trias._legal import herd_actions
 from botyard.games.trias._view import ViewPacker
 from botyard.v1.trias_pb2 import TriasView
 
-# Looking a member up on its enum is slow, and these are read at every decision.
-PLACE: Final[str] = Phase.PLACE
-CARD: Final[str] = Phase.CARD
-LIFT: Final[str] = Phase.LIFT
-DROP: Final[str] = Phase.DROP
-ACT: Final[str] = Phase.ACT
-OVER: Final[str] = Phase.OVER
+# Members of an enum are slow to look up and to compare, and these are read at every decision.
+PLACE: Final[str] = Phase.PLACE.value
+CARD: Final[str] = Phase.CARD.value
+LIFT: Final[str] = Phase.LIFT.value
+DROP: Final[str] = Phase.DROP.value
+ACT: Final[str] = Phase.ACT.value
+OVER: Final[str] = Phase.OVER.value
 
 TURN_POINTS: Final = 4
 LAST_TURN_POINTS: Final = 2
@@ -101,7 +101,7 @@ class TriasState(State[TriasView]):
         self._legal = tuple(legal)
         self.to_move = (self.mover,) if legal else ()
 
-    def _find_legal(self) -> list[str]:
+    def _find_legal(self) -> Sequence[str]:
         phase, board, seat = self.phase, self.board, self.mover
         if phase == ACT:
             legal = herd_actions(board, seat, self.points, self.free_rescues)
@@ -110,7 +110,7 @@ class TriasState(State[TriasView]):
             legal.append("end")
             return legal
         if phase == CARD:
-            return ["card hand", "card deck"]
+            return ("card hand", "card deck")
         if phase == LIFT:
             return board.land.lifts(board.herds[seat], self.card)
         if phase == DROP:
@@ -119,19 +119,19 @@ class TriasState(State[TriasView]):
 
     def _play(self, text: str) -> None:
         action = parse_action(text)
-        if isinstance(action, Lift):
+        if type(action) is Lift:
             self._lift(action.cell)
-        elif isinstance(action, Drop):
+        elif type(action) is Drop:
             self._drop(action.cell)
-        elif isinstance(action, PlayCard):
+        elif type(action) is PlayCard:
             self._play_card(action.from_hand)
-        elif isinstance(action, Move):
+        elif type(action) is Move:
             self._move(action.source, action.target, action.spent)
-        elif isinstance(action, Breed):
+        elif type(action) is Breed:
             self._breed(action.cell)
-        elif isinstance(action, Rescue):
+        elif type(action) is Rescue:
             self._rescue(action.source, action.target)
-        elif isinstance(action, Place):
+        elif type(action) is Place:
             self._place(action.cell)
         else:
             self._end_turn()
@@ -185,9 +185,9 @@ class TriasState(State[TriasView]):
         self.phase = ACT
         if self.events is not None:
             self.events.append(ev.Dropped(self.mover, terrain, target, sum(self.board.herds_at(target))))
-        for piece in self.board.land.pieces(before, source):
-            if POLE not in piece and (target in piece or self.game.options["new_islands"] == "all"):
-                self._score(piece, ISLAND_PRIZE)
+        for island in self.board.land.new_islands(before, source):
+            if target in island or self.game.options["new_islands"] == "all":
+                self._score(island, ISLAND_PRIZE)
 
     def _move(self, source: Cell, target: Cell, spent: bool) -> None:
         self._spend(1)
@@ -218,7 +218,7 @@ class TriasState(State[TriasView]):
 
     def _end_turn(self) -> None:
         seat, board = self.mover, self.board
-        self._spend(self.points)
+        self.points = self.free_rescues = 0
         self.card = ""
         if board.spent:
             board.refresh()

@@ -6,6 +6,7 @@ when they are joined, so a view is joined from small ones that are each serialis
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final
 
@@ -18,7 +19,7 @@ from botyard.v1.trias_pb2 import TriasView
 if TYPE_CHECKING:
     from botyard.games.trias._state import TriasState
 
-_DROP: Final[str] = Phase.DROP
+_DROP: Final[str] = Phase.DROP.value
 _KEPT: Final = 1 << 14
 
 
@@ -27,7 +28,9 @@ class ViewPacker:
     """Follows one state, and packs again only the cells that have changed."""
 
     def __init__(self) -> None:
-        self._hexes: dict[Cell, bytes] = {}  # Tiles and swimmers, kept sorted.
+        # The cells with a tile or a swimmer, sorted, and each one packed.
+        self._cells: list[Cell] = []
+        self._hexes: list[bytes] = []
 
     def pack(self, state: TriasState, seat: int | None) -> bytes:
         board, cards = state.board, state.cards
@@ -46,7 +49,7 @@ class ViewPacker:
             parts.append(_lifted(lifted, board.land.tiles[lifted]))
         if state.last_drift is not None:
             parts.append(_drift(*state.last_drift))
-        parts += self._hexes.values()
+        parts += self._hexes
         return b"".join(parts)
 
     def _catch_up(self, board: Board, lifted: Cell | None) -> None:
@@ -55,13 +58,18 @@ class ViewPacker:
             changed = board.changed = set(board.room).union(*board.herds)
         if lifted is not None:
             changed.add(lifted)
-        known = len(self._hexes)
         for cell in changed:
             terrain = "" if cell == lifted else board.land.tiles.get(cell, "")
-            self._hexes[cell] = _hex(cell, terrain, board.spent.get(cell, 0), *board.herds_at(cell))
+            self._put(cell, _hex(cell, terrain, board.spent.get(cell, 0), *board.herds_at(cell)))
         changed.clear()
-        if len(self._hexes) > known:
-            self._hexes = {cell: self._hexes[cell] for cell in sorted(self._hexes) if self._hexes[cell]}
+
+    def _put(self, cell: Cell, packed: bytes) -> None:
+        index = bisect_left(self._cells, cell)
+        if index < len(self._cells) and self._cells[index] == cell:
+            del self._cells[index], self._hexes[index]
+        if packed:
+            self._cells.insert(index, cell)
+            self._hexes.insert(index, packed)
 
 
 @lru_cache(_KEPT)
