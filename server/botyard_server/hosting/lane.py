@@ -19,6 +19,9 @@ from botyard_server.relay.peers import DIRECTOR, OwnedLane
 from botyard_server.relay.relay import MOVED
 
 log = structlog.get_logger()
+# With fewer matches there is little to gather, and waiting would only slow them down.
+LINGER_MATCHES = 32
+LINGER_STEP_S, LINGER_S = 0.001, 0.015
 
 
 class Lane:
@@ -121,6 +124,7 @@ class Lane:
         """Raises Fenced when the lane is lost."""
         while True:
             await self._wake.wait()
+            await self._linger()
             self._wake.clear()
             changed, self._changed, changed_at = self._changed, [], self._changed_at
             steps = len(self.journal.commit.steps)
@@ -140,6 +144,15 @@ class Lane:
             self._reopen_overdue()
             metrics.decisions.inc(steps)
             metrics.latency.observe(time.monotonic() - changed_at)
+
+    async def _linger(self) -> None:
+        """Waits while answers keep coming. A write and a frame cost the same for many moves as for one."""
+        count = 0
+        while len(self.tables) >= LINGER_MATCHES and count < len(self._changed):
+            if time.monotonic() - self._changed_at > LINGER_S:
+                return
+            count = len(self._changed)
+            await asyncio.sleep(LINGER_STEP_S)
 
     def _reopen_overdue(self) -> None:
         # Only with no step of its own waiting, or the next commit would hold that step twice.
