@@ -83,8 +83,11 @@ class Grid:
 
     def flood(self, start: int, within: int) -> int:
         """All of `within` that is joined to `start`, which is a part of it."""
+        stride, slant = self._stride, self._stride - 1
         while True:
-            grown = self.spread(start) & within
+            grown = start | start << 1  # As in `spread`, without the call.
+            grown |= grown << slant
+            grown = (grown | grown >> stride) & within
             if grown == start:
                 return start
             start = grown
