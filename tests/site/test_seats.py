@@ -1,6 +1,7 @@
 """A person's seat."""
 
 import re
+from contextlib import ExitStack
 from random import Random
 
 import pytest
@@ -11,7 +12,7 @@ from botyard_server.web.feeds import Busy
 from botyard_server.web.live import Live
 from botyard_server.web.seats import Seats
 from tests.site.visiting import HOSTILE, site_of
-from tests.support.nodes import eventually
+from tests.support.nodes import eventually, serving
 
 OPEN = '#seat:not([data-decision=""])'
 
@@ -74,6 +75,22 @@ async def test_a_seat_outlives_the_site_and_can_be_played_by_keyboard_and_left(y
         await page.click("text=Leave the table")
         [match] = await eventually(yard.client.matches)
         assert "The person left the table." in match.forfeit_reasons
+
+
+async def test_a_seat_waits_out_a_restart_of_the_server(tmp_path, page):
+    with ExitStack() as stack:
+        async with serving(tmp_path / "store") as yard:
+            await yard.house(1)
+            await page.goto(f"{stack.enter_context(site_of(yard)).url}/play")
+            await page.click("#libertalia button")
+            decision = await page.get_attribute(OPEN, "data-decision")
+        await expect(page.locator("#away")).to_be_visible()
+        async with serving(tmp_path / "store", str(yard.address)) as yard:
+            await yard.house(1)
+            await expect(page.locator("#away")).to_be_hidden()
+            await page.click(".choices button >> nth=0")
+            await expect(page.locator(OPEN)).to_have_attribute("data-decision", decision[:-1] + "2")
+            await page.goto("about:blank")
 
 
 async def test_only_the_sites_own_pages_can_move_and_only_in_their_own_seat(yard, site):

@@ -50,6 +50,17 @@ async def test_it_works_from_disk_and_holds_no_private_column(yard, tmp_path, pa
         await asyncio.to_thread(write_site, tmp_path / "out", tmp_path / "site")
 
 
+async def test_a_ladder_keeps_its_curves_and_the_houses_pages(yard, tmp_path):
+    await yard.house(1)
+    await yard.bot("Anne")
+    await yard.client.wait(await yard.client.create_tournament(cup([], {"format": "ladder", "until": 1})))
+    await yard.client.export("cup", tmp_path / "out")
+    await asyncio.to_thread(write_site, tmp_path / "out", tmp_path / "site")
+    pages = pages_of(tmp_path / "site")
+    assert pages["index.html"].count("<polyline") == 2
+    assert sum(name.startswith("bot-") for name in pages) == 2
+
+
 @pytest.mark.parametrize("format", ["swiss", "double_knockout"])
 def test_a_large_unfinished_tournament_is_cut_into_pages(tmp_path, format):
     driver = drive(210, 4, format)

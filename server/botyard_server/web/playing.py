@@ -105,6 +105,7 @@ class Playing:
     async def _follow(self, key: str) -> AsyncIterator[Page | None]:
         try:
             seat = await self._seats.find(key)
+            await seat.check()
             seen = seat.changes.value
             yield await self._page(seat)
             while True:

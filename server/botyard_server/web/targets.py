@@ -57,7 +57,9 @@ class Target:
         if self.kind == "match":
             return f"match-{self.id}.html"
         parts = [
-            sha256(value.encode()).hexdigest()[:16] if name == "bot" else f"{name}-{value}"
+            sha256(value.encode()).hexdigest()[:16]
+            if name == "bot"
+            else f"{name}-{value}".removeprefix("heat-")
             for name, value in self._chosen()
             if name != "id"
         ]

@@ -12,6 +12,7 @@ from botyard.tournament.names import name_key
 from botyard.viewer.chart import chart
 from botyard.viewer.page import winners_of
 from botyard_server.web import limits
+from botyard_server.web.archive import Archive
 from botyard_server.web.pages.common import Paged, Source, Values
 from botyard_server.web.targets import Target
 
@@ -23,7 +24,8 @@ def bot_page(source: Source, target: Target) -> Values:
     if not key:
         raise NotFound("No bot was named.")
     tournament = source.tournament(target.id) if target.id else None
-    ended = source.matches(tournament=target.id, bot=target.bot, limit=limits.BOT_MATCHES)
+    most = None if isinstance(source, Archive) else limits.BOT_MATCHES
+    ended = source.matches(tournament=target.id, bot=target.bot, limit=most)
     playing = source.matches(tournament=target.id, bot=target.bot, running=True, limit=MATCHES)
     account = None if tournament else next((bot for bot in source.bots() if name_key(bot.name) == key), None)
     spellings = (bot for match in [*ended, *playing] for bot in match.bots if name_key(bot) == key)
@@ -40,7 +42,7 @@ def bot_page(source: Source, target: Target) -> Values:
         "tournament": tournament,
         "account": account,
         "counted": len(seats),
-        "is_cut": len(ended) == limits.BOT_MATCHES,
+        "is_cut": len(ended) == most,
         "wins": sum(name in winners_of(match) for match, _ in seats),
         "mean_place": sum(match.ranks[seat] for match, seat in seats) / len(seats) if seats else None,
         "forfeit_count": len(forfeits),
