@@ -10,8 +10,10 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# What a search runs. The rest stays ordinary Python: users subclass it, or its speed does not matter.
+# What a search runs, and what packs a decision.
+# The rest stays ordinary Python: users subclass it, or its speed does not matter.
 ENGINES = {
+    "botyard/match": "news",
     "botyard/games": "_chance _state _wire",
     "botyard/games/libertalia": "_cards _characters _crew _questions _sample _state _texts _tokens _view",
     "botyard/games/trias": "_board _cards _grid _land _legal _sample _state _texts _view",
@@ -32,7 +34,7 @@ class CompileEngines(BuildHookInterface[Any]):
         if version == "editable":  # Compiled modules would hide every later edit.
             return
         copy = Path(self._scratch.name)
-        _copy_games(Path(self.root, "sdk", "botyard"), copy / "botyard")
+        _copy_rules(Path(self.root, "sdk", "botyard"), copy / "botyard")
         command = [sys.executable, "-c", SETUP, "--quiet", "build_ext", "--build-lib", "compiled"]
         build = subprocess.run(command, cwd=copy, capture_output=True, encoding="utf-8", errors="replace")
         if build.returncode:
@@ -47,9 +49,9 @@ class CompileEngines(BuildHookInterface[Any]):
         self._scratch.cleanup()
 
 
-def _copy_games(package: Path, copy: Path) -> None:
+def _copy_rules(package: Path, copy: Path) -> None:
     """Leaves out the rest of the SDK, whose libraries are not installed during a build."""
-    for folder in ("games", "v1"):
+    for folder in ("match", "games", "v1"):
         shutil.copytree(package / folder, copy / folder)
     shutil.copy(package / "_errors.py", copy)
     (copy / "__init__.py").touch()

@@ -63,6 +63,9 @@ class Dispatcher:
         session = self._sessions.get(player)
         return session is not None and self._playing[player] < session.concurrency
 
+    def is_busy(self, player: str) -> bool:
+        return player in self._sessions and not self.is_free(player)
+
     def place(self, players: Sequence[str] = ()) -> str | None:
         """A lane on a node with room, by preference where most of the bots are. None means wait."""
         homes = [session.node for player in players if (session := self._sessions.get(player))]

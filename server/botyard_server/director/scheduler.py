@@ -111,6 +111,8 @@ class Scheduler:
 
     def _seat_heat(self, held: Held, heat: DueHeat, table: str) -> None:
         tournament, dispatcher = held.tournament, self._dispatcher
+        if heat.bots and dispatcher.is_busy(player_of(tournament, heat.bots[0])):
+            return  # As most heats are, most of the time.
         wanted, grace = [player_of(tournament, bot) for bot in heat.bots], tournament.settings.grace
         absent = self._attendance.absent(table, wanted, grace)
         if absent is None:

@@ -51,6 +51,8 @@ class LibertaliaState(State[LibertaliaView]):
         self.picks_left = 0
         self.question = ""
         self.choices: tuple[str, ...] = ()
+        # What all views share, kept until the next move.
+        self.packed = b""
 
     def clone(self) -> LibertaliaState:
         twin = LibertaliaState(self.game, self.chance.clone(), [crew.clone() for crew in self.crews])
@@ -88,6 +90,7 @@ class LibertaliaState(State[LibertaliaView]):
         if seat not in self.to_move:
             raise IllegalAction(f"Seat {seat} is not to move.")
         crew = self.crews[seat]
+        self.packed = b""
         if self.phase == SUNRISE:
             self._choose(crew, action)
         elif action in self.choices:

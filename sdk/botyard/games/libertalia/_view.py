@@ -33,6 +33,16 @@ _KNOWN_GRAVEYARD: Final = LibertaliaView.Seat.KNOWN_GRAVEYARD_FIELD_NUMBER
 
 
 def pack_view(state: LibertaliaState, seat: int | None) -> bytes:
+    public = state.packed = state.packed or _public(state)
+    if seat is None:
+        return public
+    if not 0 <= seat < len(state.crews):
+        raise ValueError(f"There is no seat {seat} at a table of {len(state.crews)}.")
+    own = state.crews[seat]
+    return public + (_viewer(seat, own.chosen) + _ranks(_HAND, own.hand) + _ranks(_GRAVEYARD, own.graveyard))
+
+
+def _public(state: LibertaliaState) -> bytes:
     parts = [
         _moment(state.campaign, state.day, state.phase, state.question, state.picks_left),
         delimited(_BAG, _counts(state.bag)),
@@ -43,11 +53,6 @@ def pack_view(state: LibertaliaState, seat: int | None) -> bytes:
         parts += [_acting(state.acting), *map(_waiting, state.waiting), *map(_aboard, state.ship)]
     for crew in state.crews:
         parts.append(_seat(crew))
-    if seat is not None:
-        if not 0 <= seat < len(state.crews):
-            raise ValueError(f"There is no seat {seat} at a table of {len(state.crews)}.")
-        own = state.crews[seat]
-        parts += [_viewer(seat, own.chosen), _ranks(_HAND, own.hand), _ranks(_GRAVEYARD, own.graveyard)]
     return b"".join(parts)
 
 
