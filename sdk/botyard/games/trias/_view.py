@@ -31,6 +31,9 @@ class ViewPacker:
         # The cells with a tile or a swimmer, sorted, and each one packed.
         self._cells: list[Cell] = []
         self._hexes: list[bytes] = []
+        # The decks and the seats, and the figures that they were packed from.
+        self._figures: list[object] = []
+        self._decks_and_seats = b""
 
     def pack(self, state: TriasState, seat: int | None) -> bytes:
         board, cards = state.board, state.cards
@@ -40,17 +43,25 @@ class ViewPacker:
         parts = [
             _own(seat, "" if seat is None else cards.hands[seat][0], bool(state.game.options["pole_scores"])),
             _turn(mover, state.phase, state.card, state.points, state.free_rescues, state.last_turns),
-            _deck(len(cards.decks[0]), *cards.played[:3]),
-            _deck(len(cards.decks[1]), *cards.played[3:]),
+            self._pack_decks_and_seats(state),
         ]
-        for other, score in enumerate(state.banked):
-            parts.append(_seat(score, board.reserves[other], cards.hands[other][1]))
         if lifted is not None:
             parts.append(_lifted(lifted, board.land.tiles[lifted]))
         if state.last_drift is not None:
             parts.append(_drift(*state.last_drift))
         parts += self._hexes
         return b"".join(parts)
+
+    def _pack_decks_and_seats(self, state: TriasState) -> bytes:
+        cards, reserves = state.cards, state.board.reserves
+        first, second = len(cards.decks[0]), len(cards.decks[1])
+        figures: list[object] = [first, second, *cards.played, *cards.hands, *state.banked, *reserves]
+        if figures != self._figures:
+            parts = [_deck(first, *cards.played[:3]), _deck(second, *cards.played[3:])]
+            for seat, score in enumerate(state.banked):
+                parts.append(_seat(score, reserves[seat], cards.hands[seat][1]))
+            self._figures, self._decks_and_seats = figures, b"".join(parts)
+        return self._decks_and_seats
 
     def _catch_up(self, board: Board, lifted: Cell | None) -> None:
         changed = board.changed
@@ -65,11 +76,13 @@ class ViewPacker:
 
     def _put(self, cell: Cell, packed: bytes) -> None:
         index = bisect_left(self._cells, cell)
-        if index < len(self._cells) and self._cells[index] == cell:
-            del self._cells[index], self._hexes[index]
-        if packed:
+        if index == len(self._cells) or self._cells[index] != cell:
             self._cells.insert(index, cell)
             self._hexes.insert(index, packed)
+        if packed:
+            self._hexes[index] = packed
+        else:
+            del self._cells[index], self._hexes[index]
 
 
 @lru_cache(_KEPT)
