@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from botyard.match.summary import Match
@@ -107,7 +108,13 @@ class _Line:
     # The points at which its opponents' tie-breaks now count it.
     counted: int = 0
     # For each opponent: how much this bot weighs in its Buchholz, and what it took from this bot.
-    opponents: dict["_Line", list[int]] = field(default_factory=dict)
+    opponents: dict["_Line", tuple[int, int]] = field(default_factory=dict)
+
+
+@lru_cache(1 << 10)
+def _link(weight: int, share: int) -> tuple[int, int]:
+    """Few links differ. Shared, they stay in the processor's cache however many pairs have met."""
+    return weight, share
 
 
 class Tiebreaks:
@@ -124,9 +131,8 @@ class Tiebreaks:
         opponents = len({bot for bot, _ in score.shares}) - 1
         for (bot, other), share in score.shares.items():
             line, rival, weight = self._lines[bot], self._lines[other], WEIGHT // opponents
-            link = rival.opponents.setdefault(line, [0, 0])
-            link[0] += sign * weight
-            link[1] += sign * share
+            weighed, taken = rival.opponents.get(line, (0, 0))
+            rival.opponents[line] = _link(weighed + sign * weight, taken + sign * share)
             line.buchholz += sign * weight * rival.counted
             line.berger += sign * share * rival.counted
 

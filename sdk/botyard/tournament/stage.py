@@ -73,7 +73,7 @@ class Stage(ABC):
         self.tallies: dict[str, Tally] = {}
         self.played = 0
         self.rounds = 0
-        self._ranking: list[tuple[Key, str]] | None = None
+        self._ranking: dict[str, Key] | None = None
         for bot in entrants:
             self.enter(bot)
 
@@ -127,17 +127,17 @@ class Stage(ABC):
         """The context has just marked the bot as withdrawn or disqualified."""
         self._ranking = None
 
-    def ranking(self) -> list[tuple[Key, str]]:
+    def ranking(self) -> dict[str, Key]:
         """Best first and the disqualified last, with ties in seeding order."""
         if self._ranking is None:
             barred = self.context.disqualified
-            keyed = [(() if bot in barred else self._key(bot), bot) for bot in self.seeds]
-            self._ranking = sorted(keyed, key=lambda each: each[0], reverse=True)
+            keys = {bot: () if bot in barred else self._key(bot) for bot in self.seeds}
+            self._ranking = {bot: keys[bot] for bot in sorted(keys, key=keys.__getitem__, reverse=True)}
         return self._ranking
 
     def contenders(self) -> list[str]:
         """Those who may go on, best first."""
-        return [bot for _, bot in self.ranking() if bot not in self.context.withdrawn]
+        return [bot for bot in self.ranking() if bot not in self.context.withdrawn]
 
     def row(self, bot: str, rank: int) -> Row:
         tally, details = self.tallies[bot], self._details(bot)

@@ -1,6 +1,6 @@
 """One order for all of a tournament's bots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from botyard.tournament.stage import Stage
@@ -12,21 +12,36 @@ class Ranked(NamedTuple):
     stage: Stage
 
 
-def overall(stages: Sequence[Stage]) -> list[Ranked]:
-    """Those who reached a later stage come first, and the disqualified last. Ties share a rank."""
-    order: list[Ranked] = []
-    barred: list[tuple[str, Stage]] = []
-    seen: set[str] = set()
-    for stage in reversed(stages):
-        previous, rank = None, 0
-        for key, bot in stage.ranking():
-            if bot in seen:
-                continue
-            if bot in stage.context.disqualified:
-                barred.append((bot, stage))
-                continue
-            if key != previous:
-                previous, rank = key, len(order) + 1
-            order.append(Ranked(rank, bot, stage))
-        seen.update(stage.seeds)
-    return order + [Ranked(len(order) + 1, bot, stage) for bot, stage in barred]
+class Order:
+    """Those who reached a later stage come first, and the disqualified last. Ties share a rank.
+
+    It is made anew after each result, so it keeps columns: an object for every bot would set off the
+    garbage collector, whose rounds grow longer with the tournament.
+    """
+
+    def __init__(self, stages: Sequence[Stage]) -> None:
+        self._ranks: list[int] = []
+        self._stages: dict[str, Stage] = {}  # By bot, best first.
+        barred: dict[str, Stage] = {}
+        for stage in reversed(stages):
+            previous, rank = None, 0
+            for bot, key in stage.ranking().items():
+                if bot in stage.context.disqualified:
+                    barred.setdefault(bot, stage)
+                elif bot not in self._stages:
+                    if key != previous:
+                        previous, rank = key, len(self._ranks) + 1
+                    self._ranks.append(rank)
+                    self._stages[bot] = stage
+        self._ranks += [len(self._ranks) + 1] * len(barred)
+        self._stages |= barred
+
+    def __len__(self) -> int:
+        return len(self._ranks)
+
+    def __iter__(self) -> Iterator[Ranked]:
+        return map(Ranked, self._ranks, self._stages, self._stages.values())
+
+    def page(self, offset: int, limit: int | None) -> list[Ranked]:
+        ranks, bots = self._ranks[offset:][:limit], list(self._stages)[offset:][:limit]
+        return [Ranked(rank, bot, self._stages[bot]) for rank, bot in zip(ranks, bots, strict=True)]

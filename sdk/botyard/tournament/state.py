@@ -26,7 +26,7 @@ from botyard.tournament.places import Fixture, Place
 from botyard.tournament.plan import stage_plans, tables_of, total
 from botyard.tournament.settings import Entrant, Settings
 from botyard.tournament.stage import Context, Stage
-from botyard.tournament.standings import Ranked, overall
+from botyard.tournament.standings import Order
 
 
 class TournamentState:
@@ -43,7 +43,7 @@ class TournamentState:
         self._context = Context(id, settings.game, tables_of(settings))
         self._stages: list[Stage] = []
         self._phase = "waiting"
-        self._order: list[Ranked] | None = None
+        self._order: Order | None = None
 
     @property
     def status(self) -> str:
@@ -83,8 +83,8 @@ class TournamentState:
 
     def standings(self, offset: int = 0, limit: int | None = None, stage: int | None = None) -> Standings:
         """A page of the overall standings, or of one stage's own."""
-        order = self._overall() if stage is None else overall(self._opened(stage))
-        page = order[offset:][:limit]
+        order = self._overall() if stage is None else Order(self._opened(stage))
+        page = order.page(offset, limit)
         return Standings(rows=[e.stage.row(e.bot, e.rank) for e in page], offset=offset, total=len(order))
 
     def row(self, bot: str) -> Row:
@@ -150,14 +150,14 @@ class TournamentState:
             raise InputError(f"The stages are 1 to {len(self.settings.stages)}, not {number}.")
         return self._stages[number - 1 : number]
 
-    def _overall(self) -> list[Ranked]:
+    def _overall(self) -> Order:
         if self._order is None:
             # Whoever is in no stage, because none has opened or it withdrew before, still has a row.
             first = self._stages[0].seeds if self._stages else {}
             outside = [each.name for each in self.entrants.values() if each.name not in first]
             settings = self.settings.stages[0]
             bystanders = FORMATS[settings.format](self._context, 1, settings, outside)
-            self._order = overall([bystanders, *self._stages])
+            self._order = Order([bystanders, *self._stages])
         return self._order
 
     def _champion(self) -> str | None:

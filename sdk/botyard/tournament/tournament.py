@@ -1,5 +1,6 @@
 """A tournament: its settings and seed, and the entries of its log applied in order."""
 
+import gc
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -43,7 +44,15 @@ class PairingJob:
         return self.search.big
 
     def __call__(self) -> log.Paired:
-        heats, more = self.search.run()
+        # A big search frees next to nothing, and each round of the collector would walk all that it holds.
+        pause = self.big and gc.isenabled()
+        if pause:
+            gc.disable()
+        try:
+            heats, more = self.search.run()
+        finally:
+            if pause:
+                gc.enable()
         return log.Paired(
             at=self.at, stage=self.stage, entrants=self.entrants, heats=heats, more=more, rulings=self.rulings
         )

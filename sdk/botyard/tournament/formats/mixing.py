@@ -15,9 +15,13 @@ class History:
         self.byes: defaultdict[int, int] = defaultdict(int)
         self.short: defaultdict[int, int] = defaultdict(int)  # Heats at a table with an empty seat.
         self._lateness: defaultdict[int, int] = defaultdict(int)
+        tables_of: defaultdict[int, list[Sequence[int]]] = defaultdict(list)
         for table in tables:
-            self.add(table)
-            self._note_seats(table)
+            for bot in table:
+                tables_of[bot].append(table)
+        # Bot by bot, since going table by table jumps about in memory, which is slow in a large field.
+        for bot in sorted(tables_of):
+            self._recall(bot, tables_of[bot])
 
     def add(self, table: Sequence[int], sign: int = 1) -> None:
         for bot, other in permutations(table, 2):
@@ -36,6 +40,17 @@ class History:
         order = sorted(table, key=lambda bot: -self._lateness[bot])
         self._note_seats(order)
         return order
+
+    def _recall(self, bot: int, tables: list[Sequence[int]]) -> None:
+        met, lateness = self.met[bot], 0
+        for table in tables:
+            for other in table:
+                if other != bot:
+                    met[other] = met.get(other, 0) + 1
+            lateness += 2 * table.index(bot) + 1 - len(table)
+            if len(table) < self.full:
+                (self.byes if len(table) == 1 else self.short)[bot] += 1
+        self._lateness[bot] = lateness
 
     def _note_seats(self, table: Sequence[int]) -> None:
         for seat, bot in enumerate(table):

@@ -78,7 +78,7 @@ class RoundRobin(HeatStage):
             run, big=tables.size > 2 and (len(self.seeds) > _BIG_SEARCH or self.rounds > _BIG_SEARCH)
         )
 
-    def ranking(self) -> list[tuple[Key, str]]:
+    def ranking(self) -> dict[str, Key]:
         if self._ranking is None:
             self._places = {}
             for number, group in enumerate(self._groups, 1):
