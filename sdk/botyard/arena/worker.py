@@ -1,5 +1,6 @@
 """The program of an arena's worker. Its Python bots share its process, so a decision costs no message."""
 
+import gc
 import json
 import math
 import os
@@ -62,6 +63,7 @@ class NotedMatch(AlarmedMatch):
 
 def main(terms: Terms, bots: list[str], slate: Slate) -> None:
     incoming, outgoing = take_pipes()
+    gc.set_threshold(5000)  # More objects than a match holds, so most are freed before any collection.
 
     def open_one(bot: str | type[Bot]) -> Player:
         slate.note(LOADING, bots.index(str(bot)), 0, LOAD_SECONDS)

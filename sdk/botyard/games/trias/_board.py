@@ -81,6 +81,10 @@ class Board:
     def herds_at(self, cell: Cell) -> list[int]:
         return [own.get(cell, 0) for own in self.herds]
 
+    def crowd(self, tile: Cell) -> int:
+        """How many herds stand on a tile, all colours together."""
+        return SUPPORTS[self.land.tiles[tile]] - self.room[tile]
+
     def herds_on(self, cells: frozenset[Cell]) -> list[int]:
         counts = []
         for own in self.herds:

@@ -174,7 +174,7 @@ class TriasState(State[TriasView]):
         self.lifted = cell
         self.phase = DROP
         if self.events is not None:
-            swimmers = sum(self.board.herds_at(cell))
+            swimmers = self.board.crowd(cell)
             self.events.append(ev.Lifted(self.mover, self.board.land.tiles[cell], cell, swimmers))
 
     def _drop(self, target: Cell) -> None:
@@ -184,7 +184,7 @@ class TriasState(State[TriasView]):
         self.last_drift = (self.mover, terrain, source, target)
         self.phase = ACT
         if self.events is not None:
-            self.events.append(ev.Dropped(self.mover, terrain, target, sum(self.board.herds_at(target))))
+            self.events.append(ev.Dropped(self.mover, terrain, target, self.board.crowd(target)))
         for island in self.board.land.new_islands(before, source):
             if target in island or self.game.options["new_islands"] == "all":
                 self._score(island, ISLAND_PRIZE)

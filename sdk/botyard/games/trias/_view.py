@@ -132,7 +132,9 @@ def _lifted(cell: Cell, terrain: str) -> bytes:
 
 @lru_cache(_KEPT)
 def _drift(seat: int, terrain: str, source: Cell, target: Cell) -> bytes:
-    drift = TriasView.Drift(
-        seat=seat, terrain=terrain, from_q=source.q, from_r=source.r, to_q=target.q, to_r=target.r
-    )
-    return TriasView(last_drift=drift).SerializeToString()
+    view = TriasView()
+    drift = view.last_drift
+    drift.seat, drift.terrain = seat, terrain
+    drift.from_q, drift.from_r = source
+    drift.to_q, drift.to_r = target
+    return view.SerializeToString()
