@@ -1,8 +1,9 @@
 PYTHON ?= python3
+PYTHONS ?= $(PYTHON)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install demo test test-long lint generate check-compiled load bench
+.PHONY: install demo test test-long lint generate check-compiled check-install load bench
 
 install: .venv/installed
 
@@ -23,10 +24,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint protos
+	$(BIN)/buf breaking protos --against protos/released.binpb
 	scripts/check-generated.sh
 
 check-compiled: .venv/installed-dev
 	scripts/check-compiled.sh
+
+check-install: .venv/installed-dev
+	scripts/check-install.sh $(PYTHONS)
 
 load: .venv/installed-dev
 	@scripts/system-packages.sh

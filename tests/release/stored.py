@@ -1,0 +1,75 @@
+"""Stores as a release wrote them. `python -m tests.release.stored FOLDER` makes those of a new format.
+
+Never make an existing folder's again: they stand for what users have.
+"""
+
+import asyncio
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+from botyard import Bot
+from tests.support.nodes import eventually, serving
+from tests.support.redis import RedisServer
+
+NAMES = ["Anne", "Bärt", "李雷"]
+TOKENS = {name: f"example-token-{number}" for number, name in enumerate(NAMES)}
+ORGANISER = "example-token-of-the-organiser"
+SETTINGS = {
+    "game": "libertalia",
+    "table": 2,
+    "clock": "600+1",
+    "seed": "stored",
+    "bots": NAMES,
+    "stages": [{"format": "swiss", "rounds": 2, "matches": 1, "advance": 2}, {"format": "knockout"}],
+}
+
+
+class Steady(Bot):
+    """Its first answer of a match is illegal, so that the logs hold an incident too."""
+
+    def act(self, turn):
+        return turn.legal[0] if turn.history or turn.refusal else "nonsense"
+
+
+async def fill(location, exports=None):
+    """Two tournaments on one seed: the first finished, and the second stopped in the middle of a match."""
+    stalled = []
+
+    class Stalling(Steady):
+        async def act(self, turn):
+            if turn.match.id.startswith("half-s1r2") and len(turn.history) > 20:
+                stalled.append(turn)
+                await asyncio.sleep(3600)
+            return super().act(turn)
+
+    async with serving(location) as yard:
+        await yard.node.settle_organiser_token(ORGANISER)
+        with patch("botyard_server.gateway.organise.new_token", side_effect=TOKENS.values()):
+            yard.tokens = await yard.client.add_bots(NAMES)
+        for name in NAMES:
+            await yard.bot(name, Stalling)
+        await yard.client.wait(await yard.client.create_tournament(SETTINGS | {"name": "Finished"}))
+        await yard.client.create_tournament(SETTINGS | {"name": "Half"})
+        await eventually(lambda: stalled)
+        await yard.client.start_match("trias", NAMES, clock="600", seed="waiting")
+        for id in ("finished", "half") if exports else ():
+            await yard.client.export(id, exports / id)
+
+
+def make(folder):
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        asyncio.run(fill(scratch / "store.sqlite", folder / "export"))
+        shutil.copyfile(scratch / "store.sqlite", folder / "store.sqlite")
+        with RedisServer(scratch) as redis:
+            asyncio.run(fill(redis.url))
+            redis.admin.save()
+            shutil.copyfile(redis.folder / "dump.rdb", folder / "dump.rdb")
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))

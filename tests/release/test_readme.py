@@ -1,0 +1,51 @@
+"""The examples of the README and docs/scripts.md, and every link in the manual."""
+
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from botyard import Record
+from tests.commands.organiser import Organiser
+from tests.support.programs import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_first_screen_and_the_script(tmp_path, monkeypatch):
+    lines = [
+        shlex.split(line, comments=True) for block in blocks("README.md", "sh") for line in block.splitlines()
+    ]
+    (_, *serve), (_, *connect) = [words for words in lines if words[0] == "botyard"]
+    with closing(Organiser(tmp_path)) as desk:
+        _, address = desk.serve(*serve[1:], "--site", "127.0.0.1:0")
+        monkeypatch.setenv("BOTYARD_SERVER", address)
+        desk.write("mybot.py", blocks("README.md", "python")[0])
+        done = desk.run(*connect)
+        assert re.search(r"place \d of 4", done.stdout + done.stderr)
+        subprocess.run(
+            [sys.executable, "-c", blocks("docs/scripts.md", "python")[0]],
+            cwd=tmp_path,
+            check=True,
+            timeout=120,
+        )
+    assert Record.load(tmp_path / "match.json").bots == ["Anne", "Bart"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
