@@ -45,7 +45,8 @@ def members(name, kind):
     for attribute in {each for base in own for each in [*vars(base), *vars(base).get("__annotations__", ())]}:
         value = getattr(kind, attribute, None)
         if attribute[0] != "_" and attribute not in getattr(kind, "__dataclass_fields__", ()):
-            yield f"{name}.{attribute}{signature(value) if callable(value) and inspect.isroutine(value) else ''}"
+            is_method = callable(value) and inspect.isroutine(value)
+            yield f"{name}.{attribute}{signature(value) if is_method else ''}"
 
 
 def exported():
