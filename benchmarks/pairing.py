@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from multiprocessing import get_context
 from random import Random
-from statistics import mean
+from statistics import mean, median
 from time import process_time
 from typing import TypeVar
 
@@ -78,9 +78,12 @@ class Run:
 
 
 def early_and_late(seconds: list[float]) -> str:
-    """The second tenth against the last: in the first, many bots have no result to be sorted by."""
+    """The second tenth against the last: in the first, many bots have no result to be sorted by.
+
+    Medians, since one pause of the garbage collector outweighs a thousand results.
+    """
     tenth = len(seconds) // 10
-    early, late = mean(seconds[tenth : 2 * tenth]), mean(seconds[-tenth:])
+    early, late = median(seconds[tenth : 2 * tenth]), median(seconds[-tenth:])
     return f"{early * 1e6:,.0f} µs | {late * 1e6:,.0f} µs | {late / early:.2f}"
 
 
@@ -98,7 +101,7 @@ def report(worker: Executor) -> None:
             f"| {table} | {max(small):.3f} s | {max(large):.3f} s | {mean(large) / mean(small):.1f} |",
             flush=True,
         )
-    print("\n| Tournament | Step | Early | Late | Ratio (target: about 1) |\n|---|---|---|---|---|")
+    print("\n| Tournament | Step | Early, median | Late, median | Ratio (target: about 1) |\n|---|---|---|---|---|")
     for name, run in {
         "Swiss, 1,000 bots in fours, 20 rounds": Run(FIELD, 4, format="swiss", rounds=20),
         "Round robin, 200 bots in twos": Run(200, 2, format="round_robin"),
