@@ -77,6 +77,30 @@ def test_a_large_unfinished_tournament_is_cut_into_pages(tmp_path, format):
     assert ("the-hash" in pages["index.html"], "the-seed" in pages["index.html"]) == (True, False)
 
 
+async def test_only_the_replays_that_have_changed_are_drawn_again(yard, tmp_path):
+    async def drawn():
+        await yard.client.export("cup", tmp_path)
+        heard = []
+        await asyncio.to_thread(write_site, tmp_path, tmp_path / "site", lambda *step: heard.append(step))
+        return heard
+
+    await yard.bot("Anne")
+    await yard.bot("Bart")
+    await yard.client.create_tournament(cup(["Anne", "Bart"], {"format": "knockout", "matches": 1}, table=2))
+    await yard.client.wait("cup")
+    assert await drawn() == [(0, 1), (1, 1)]
+    [page] = (tmp_path / "site").glob("match-*")
+    before = page.stat().st_mtime_ns
+    assert await drawn() == [(0, 0)]
+    assert page.stat().st_mtime_ns == before
+
+    await yard.client.rerun("cup", "s1r1h1", "Power cut")
+    await yard.client.wait("cup")
+    assert (await drawn())[-1] == (2, 2)  # The old one is now void.
+    page.write_bytes(page.read_bytes()[:10])
+    assert (await drawn())[-1] == (1, 1)
+
+
 def test_a_folder_that_is_no_export_is_named(tmp_path):
     with pytest.raises(InputError, match=r"results\.json: No such file"):
         write_site(tmp_path, tmp_path / "site")

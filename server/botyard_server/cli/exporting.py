@@ -7,7 +7,7 @@ from pathlib import Path
 
 from botyard import InputError
 from botyard.cli.common import print_json
-from botyard.cli.output import count, tell
+from botyard.cli.output import Bar, count, tell
 from botyard.tournament.entrants import read_entrants
 from botyard.tournament.export import RESULTS
 from botyard.tournament.file import TournamentFile
@@ -35,9 +35,7 @@ def export(
         _check_free(folder, target)
         results = target.client.export(target.id, folder, columns=_columns(target, folder, listed))
     if site:
-        from botyard_server.web.export import write_site
-
-        write_site(folder, folder / "site")
+        _write_site(folder)
     if as_json:
         print_json(results)
         return
@@ -47,6 +45,19 @@ def export(
         tell("It has not ended, so its seed is left out, and an audit cannot check the deals yet.")
     if site:
         tell(f"The site starts at {folder / 'site' / 'index.html'}")
+
+
+def _write_site(folder: Path) -> None:
+    from botyard_server.web.export import write_site
+
+    with Bar("Writing the site", narrates=True) as bar:
+
+        def progress(done: int, total: int) -> None:
+            if total:  # In tenths, so that a log gets a few lines.
+                bar.describe(f"Drawing {count(total, 'replay')}: {done * 10 // total * 10}%")
+                bar.update(done, total)
+
+        write_site(folder, folder / "site", progress)
 
 
 def _check_free(folder: Path, target: Target) -> None:

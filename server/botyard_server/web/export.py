@@ -1,13 +1,20 @@
 """A tournament's exported folder as a static site."""
 
 import os
+import signal
 import threading
+from collections.abc import Callable, Generator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from functools import cache, partial
+from hashlib import sha256
+from importlib.metadata import version
 from multiprocessing import get_context, parent_process
 from pathlib import Path
 
 from botyard import BotyardError, InputError, Match, Record
+from botyard.arena.pool import cores
+from botyard.match.documents import to_json
 from botyard.match.record import write_whole
 from botyard.tournament.export import record_path
 from botyard.viewer.replay import Replay
@@ -19,19 +26,25 @@ from botyard_server.web.targets import Target
 REPLAYS_FOR_A_POOL = 6
 
 
-def write_site(folder: str | os.PathLike[str], out: str | os.PathLike[str]) -> Path:
-    """Reads results.json and the records, and nothing else. Returns the path of the front page."""
+def write_site(
+    folder: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Path:
+    """From results.json and the records, and nothing else. Returns the path of the front page.
+
+    Replays that are up to date are kept. `progress` hears how many of the others have been drawn.
+    """
     folder, out = Path(folder), Path(out)
     archive = Archive(folder)
     try:
         out.mkdir(parents=True, exist_ok=True)
         matches = [archive.match(id) for id in _write_linked_pages(archive, out)]
-        write = partial(_write_match, folder, out, archive.id)
-        if len(matches) < REPLAYS_FOR_A_POOL:
-            list(map(write, matches))
-        else:
-            with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_end_with_parent) as pool:
-                list(pool.map(write, matches))
+        due = [match for match in matches if not _is_drawn(folder, out, match)]
+        progress(0, len(due))
+        with closing(_each(partial(_write_match, folder, out, archive.id), due)) as drawn:
+            for done, _ in enumerate(drawn, 1):
+                progress(done, len(due))
     except OSError as error:
         raise InputError(
             f"{error.filename2 or error.filename or out} cannot be written: {error.strerror}."
@@ -57,13 +70,40 @@ def _write_linked_pages(archive: Archive, out: Path) -> list[str]:
     return [target.id for target in waiting if target.kind == "match"]
 
 
+def _each(write: Callable[[Match], None], matches: list[Match]) -> Generator[None, None, None]:
+    if len(matches) < REPLAYS_FOR_A_POOL:
+        yield from map(write, matches)
+    else:
+        with ProcessPoolExecutor(cores(), get_context("spawn"), _end_with_parent) as pool:
+            yield from pool.map(write, matches)
+
+
+def _stamp(folder: Path, match: Match) -> bytes:
+    """The last line of a match's page. It changes with what the page is drawn from."""
+    try:
+        record = record_path(folder, match.id).read_bytes()
+    except OSError:  # Drawing says so, if the match should have one.
+        record = b""
+    return f"\n<!-- {sha256(_look() + to_json(match) + record).hexdigest()} -->\n".encode()
+
+
+def _is_drawn(folder: Path, out: Path, match: Match) -> bool:
+    stamp = _stamp(folder, match)
+    try:
+        with (out / Target("match", match.id).file_name()).open("rb") as page:
+            page.seek(-len(stamp), os.SEEK_END)
+            return page.read() == stamp
+    except OSError:
+        return False
+
+
 def _write_match(folder: Path, out: Path, tournament: str, match: Match) -> None:
-    painter, path = _painter(), record_path(folder, match.id)
+    painter, path, stamp = _painter(), record_path(folder, match.id), _stamp(folder, match)
     if match.status in ("finished", "aborted") or path.exists():
         page = painter.ended(match, partial(_replay, path))
     else:
         page = painter.problem(404, "This match has no replay", "It had not ended.")
-    _save(painter, page, out / Target("match", match.id).file_name(), tournament)
+    _save(painter, page, out / Target("match", match.id).file_name(), tournament, stamp)
 
 
 def _replay(path: Path) -> Replay:
@@ -82,6 +122,7 @@ def _end_with_parent() -> None:
             parent.join()
             os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=wait, daemon=True).start()
 
 
@@ -90,6 +131,12 @@ def _painter() -> Painter:
     return Painter(Target.file_name, live=False)
 
 
-def _save(painter: Painter, page: Page, path: Path, tournament: str) -> None:
+@cache
+def _look() -> bytes:
+    """The policy has the hashes of the style sheet and the script."""
+    return f"{version('botyard')} {_painter().theme.policy}".encode()
+
+
+def _save(painter: Painter, page: Page, path: Path, tournament: str, stamp: bytes = b"") -> None:
     menu = {kind.capitalize(): painter.link(kind, id=tournament) for kind in ("tournament", "standings")}
-    write_whole(path, painter.theme.document(page.title, page.body, menu).encode())
+    write_whole(path, painter.theme.document(page.title, page.body, menu).encode() + stamp)
