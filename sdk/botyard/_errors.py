@@ -24,6 +24,7 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     valid = list(choices)
-    if close := get_close_matches(word.lower(), valid, n=1):
-        return f"Did you mean {close[0]!r}?"
+    lowered = {choice.lower(): choice for choice in valid}
+    if close := get_close_matches(word.lower(), lowered, n=1):
+        return f"Did you mean {lowered[close[0]]!r}?"
     return f"Choose from: {', '.join(valid)}."

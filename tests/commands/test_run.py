@@ -127,6 +127,41 @@ def test_a_second_run_takes_only_the_same_file(organiser):
     assert "is not at" in organiser.refused("tournament", "run", "cup.toml")
 
 
+def test_what_a_bot_writes_among_the_entries_is_no_entrant(organiser):
+    # anne.bin sorts before anne.py, and `more` would keep the outer folder from being looked through.
+    written = ["download/anne.bin", "more", "q.pkl"]
+    organiser.bot("entries/download/anne.py", top=f"for n in {written}: open(n, 'w')")
+    organiser.bot("entries/download/bart.py")
+    organiser.cup({}, 'entrants = "entries"')
+    assert "unless you delete them: entries/more." in organiser.run("tournament", "plan", "cup.toml").stderr
+    for stray in written:
+        (organiser.path / "entries" / stray).unlink()
+    organiser.run("tournament", "run", "cup.toml")
+    organiser.run("tournament", "rerun", "cup.toml", "s1r1h1", "--reason", "Power cut")
+    assert "since the run began: entries/more." in organiser.run("tournament", "run", "cup.toml").stderr
+    results = organiser.results()
+    assert sorted(row["bot"] for row in results["standings"]) == ["anne", "bart"]
+    assert results["matches"][1]["forfeits"] == [None, None]
+    (organiser.path / "entries" / "download" / "bart.py").unlink()
+    assert "has changed since" in organiser.refused("tournament", "run", "cup.toml")
+
+
+def test_a_run_that_is_paused_says_how_to_go_on(organiser):
+    organiser.cup({"Anne": None, "Bart": None})
+    first = organiser.start("tournament", "run", "cup.toml")
+    first.line("not connected")
+    organiser.run("tournament", "pause", "cup")
+    first.process.terminate()
+    first.wait(130)
+    organiser.start("tournament", "run", "cup.toml").line("botyard tournament resume --out cup")
+
+
+def test_a_file_and_a_folder_that_are_mixed_up_are_told_apart(organiser):
+    organiser.cup({"Anne": None, "Bart": None})
+    assert "Give its run's --out folder" in organiser.refused("tournament", "status", "cup.toml")
+    assert "Give the tournament's file" in organiser.refused("tournament", "run", ".")
+
+
 def test_rulings_work_on_a_folder_during_its_run_and_after(organiser):
     organiser.write("class.csv", "Name;Run;Number\nAnne;random;101\nBart;random;102\nCleo;;103\n")
     organiser.cup({}, 'entrants = "class.csv"\nstart = "manual"')
@@ -148,7 +183,8 @@ def test_rulings_work_on_a_folder_during_its_run_and_after(organiser):
     last = organiser.sheet("cup/standings.csv")[-1]
     assert (last["bot"], last["status"], last["Number"][:2]) == (results["champion"], "disqualified", "10")
 
-    organiser.run("tournament", "export", "cup", "--out", "public", "--site")
+    export = ("tournament", "export", "cup", "--out", "public", "--site")
+    assert "Drawing 2 replays: 100%" in organiser.run(*export).stderr
     published = sorted(path.name for path in (organiser.path / "public").iterdir())
     assert published == ["records", "results.json", "site", "standings.csv"]
     assert "Number" not in organiser.sheet("public/standings.csv")[0]
@@ -179,6 +215,9 @@ def test_a_messy_folder_is_reported_and_played(organiser):
     why = organiser.run("tournament", "status", "cup", "--bot", "TYPO").stdout
     assert why.count("crash: It does not load: ModuleNotFoundError") == 3
     assert "typo.log" in why
+    assert "mean 'Zoë [bold]_17_'?" in organiser.refused(
+        "tournament", "status", "cup", "--bot", "zoe bold 17"
+    )
 
 
 @pytest.mark.parametrize("sandbox", ["false", "true"])

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,8 @@ _HEADER_WITHIN = 50  # Lines
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 # What course sites and students put beside the bots.
 _DOCUMENTS = (".csv", ".doc", ".docx", ".htm", ".html", ".md", ".pdf", ".toml", ".txt", ".xlsx")
+# What a bot that is not confined may write beside itself.
+_DATA = (".db", ".json", ".jsonl", ".log", ".npy", ".npz", ".pickle", ".pkl", ".pt", ".sqlite", ".tmp")
 
 Cells = tuple[int, list[str]]  # A row, with the line on which it starts.
 
@@ -35,12 +37,14 @@ class Listed:
     origin: str = field(default="", compare=False)  # For messages, as in "class.csv, line 3".
 
 
-def read_entrants(path: str | os.PathLike[str]) -> list[Listed]:
-    """Reads a spreadsheet or a folder. Raises InputError, with the line and the cause."""
+def read_entrants(path: str | os.PathLike[str], only: Collection[str] | None = None) -> list[Listed]:
+    """Reads a spreadsheet or a folder. Raises InputError, with the line and the cause.
+
+    With `only`, a folder is read as if it held nothing but these paths, which are relative to it.
+    """
     source = Path(path)
-    found = list(
-        islice(_from_folder(source) if os.path.isdir(source) else _from_sheet(source), MAX_ENTRANTS + 1)
-    )
+    listed = _from_folder(source, only) if os.path.isdir(source) else _from_sheet(source)
+    found = list(islice(listed, MAX_ENTRANTS + 1))
     if not found:
         raise mistake_at(source, None, "It lists no entrants.")
     if len(found) > MAX_ENTRANTS:
@@ -134,11 +138,16 @@ def _headings(path: Path, line: int, titles: list[str]) -> list[str]:
     return list(headings)
 
 
-def _from_folder(folder: Path) -> Iterator[Listed]:
+def _from_folder(folder: Path, only: Collection[str] | None) -> Iterator[Listed]:
     """One entrant for each file or folder. A download's outer folder is looked through."""
-    entries = _entries(folder)
+    seen = {folder / part for path in only or () for part in (path, *Path(path).parents)}
+
+    def inside(place: Path) -> list[Path]:
+        return [entry for entry in _entries(place) if only is None or entry in seen]
+
+    entries = inside(folder)
     while len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink():
-        entries = _entries(entries[0])
+        entries = inside(entries[0])
     taken: set[str] = set()
     for entry in entries:
         name = _name_for(entry, taken)
@@ -152,7 +161,7 @@ def _entries(folder: Path) -> list[Path]:
         name = path.name.lower()
         if name.startswith((".", "~$")) or name in _CLUTTER:
             return False
-        return path.is_dir() or not name.endswith(_DOCUMENTS)
+        return path.is_dir() or not name.endswith(_DOCUMENTS + _DATA)
 
     try:
         return sorted(filter(is_entry, folder.iterdir()), key=lambda path: (name_key(path.name), path.name))

@@ -1,7 +1,7 @@
 """A tournament file: the settings, and what only the organiser's machine may know."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,9 +49,11 @@ class TournamentFile:
         return {each.name: each.columns for each in self.entrants}
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Raises InputError, with the file, the line and the key."""
+    def load(cls, path: str | os.PathLike[str], only: Collection[str] | None = None) -> Self:
+        """Raises InputError, with the file, the line and the key. `only` is that of `read_entrants`."""
         path = Path(path)
+        if os.path.isdir(path):
+            raise mistake_at(path, None, "It is a folder. Give the tournament's file, such as cup.toml.")
         text = read_text(path)
         data, lines = toml_text.parse(path, text), toml_text.key_lines(text)
         with suppress(InputError):
@@ -61,7 +63,7 @@ class TournamentFile:
             return f"{path}, line {toml_text.line_of(lines, key) or 1}"
 
         try:
-            return cls._build(data, path.parent, origin)
+            return cls._build(data, path.parent, origin, only)
         except Mistake as mistake:
             raise mistake_at(path, toml_text.line_of(lines, mistake.path), mistake) from None
 
@@ -71,7 +73,13 @@ class TournamentFile:
         return cls._build(data, Path(base), lambda key: f"bots[{int(key[1]) + 1}]")
 
     @classmethod
-    def _build(cls, data: Mapping[str, Any], base: Path, origin: Callable[[KeyPath], str]) -> Self:
+    def _build(
+        cls,
+        data: Mapping[str, Any],
+        base: Path,
+        origin: Callable[[KeyPath], str],
+        only: Collection[str] | None = None,
+    ) -> Self:
         keys = validate(_Keys, data)
         if keys.seed is not None and not keys.seed.strip():
             raise Mistake(("seed",), "It cannot be empty. Leave it out for secret, random deals.")
@@ -86,7 +94,7 @@ class TournamentFile:
         ]
         if keys.entrants is not None:
             with about("entrants"):
-                entrants += read_entrants(_find(base, keys.entrants))
+                entrants += read_entrants(_find(base, keys.entrants), only)
         check_distinct(entrants)
         shared = {key: value for key, value in data.items() if key in Rules.model_fields}
         shared["entrants"] = [{"name": each.name, "launched": each.run is not None} for each in entrants]

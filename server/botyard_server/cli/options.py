@@ -61,3 +61,7 @@ def server_or_store(server: str | None, store: str | None, listens: bool) -> tup
     if not (server or store or listens):
         server = os.environ.get("BOTYARD_SERVER") or None
     return (server, None) if server else (None, store or os.environ.get("BOTYARD_STORE") or None)
+
+
+def default_out(file: Path) -> Path:
+    return file.parent / (file.stem if file.suffix else f"{file.name}-results")

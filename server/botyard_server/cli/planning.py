@@ -18,7 +18,7 @@ from botyard_server.launcher.launcher import allow_open_files
 from botyard_server.launcher.lineup import Lineup, Trial
 from botyard_server.launcher.pool import Pool
 from botyard_server.local.enrolment import without_accounts
-from botyard_server.local.run import sandbox_for
+from botyard_server.local.run import newcomers, sandbox_for
 
 
 def plan(path: Path, jobs: int | None, memory_mib: int, as_json: bool) -> None:
@@ -28,6 +28,8 @@ def plan(path: Path, jobs: int | None, memory_mib: int, as_json: bool) -> None:
     with TemporaryDirectory() as logs, Pool(idle_kept=0) as pool:
         lineup = Lineup(file.entrants, pool, Path(logs), sandbox_for(file, memory_mib, path))
         failed = try_out(lineup, file, jobs or cores())
+    if strays := newcomers(file, TournamentFile.load(path)):
+        say(f"Written while the bots loaded, and taken for entries unless you delete them: {some(strays)}.")
     outline = plan_of(file.settings)
     remote = [each.name for each in file.entrants if not each.run]
     if as_json:

@@ -18,7 +18,7 @@ from botyard_server.cli.options import MEMORY_MIB
 from botyard_server.cli.planning import failures, try_out
 from botyard_server.cli.target import has_ended
 from botyard_server.local.folder import RunFolder
-from botyard_server.local.run import Run
+from botyard_server.local.run import Run, load_as_begun
 from botyard_server.local.site import site_of
 from botyard_server.local.venue import Access, Venue
 
@@ -41,6 +41,13 @@ class Request:
     site: bool
     seats: bool = False
     json: bool
+
+
+def load(source: Path, out: Path) -> TournamentFile:
+    file, strays = load_as_begun(source, RunFolder(out))
+    if strays:
+        say(f"Left out, as new among the entries since the run began: {some(strays)}.")
+    return file
 
 
 def run(request: Request) -> None:
@@ -120,6 +127,8 @@ def _announce(run: Run, access: Access, id: str, enrolled: list[str]) -> None:
             say("Only this machine can reach that address. --listen gives it another.")
     if status.status == "waiting" and file.settings.start == "manual":
         say(f"Start it from another terminal with: botyard tournament start --out {run.folder.path}")
+    if status.status == "paused":
+        say(f"Resume it from another terminal with: botyard tournament resume --out {run.folder.path}")
 
 
 def _follow(run: Run, client: Client, id: str) -> TournamentStatus:

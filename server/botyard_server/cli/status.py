@@ -103,7 +103,7 @@ def _row(target: Target, bot: str) -> Row:
     rows = {name_key(row.bot): row for row in target.client.standings(target.id)}
     if row := rows.get(name_key(bot)):
         return row
-    hint = nearest(bot, rows) if rows else ""
+    hint = nearest(bot, [row.bot for row in rows.values()]) if rows else ""
     raise NotFound(f"{bot!r} is not in {target.id}. {hint if len(hint) < 200 else ''}".strip())
 
 

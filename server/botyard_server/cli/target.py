@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from botyard import Client, InputError, NotFound
+from botyard import Client, InputError, NotFound, Unavailable
 from botyard._errors import nearest
 from botyard.cli.output import say
 from botyard.tournament.documents import Summary
+from botyard_server.cli.options import default_out
 from botyard_server.local.folder import RunFolder
 from botyard_server.local.venue import visit
 
@@ -42,11 +43,17 @@ def open_target(
     """With `ended_too`, the command may as well mean a tournament that has ended."""
     if out and server:
         raise InputError("Give --out or --server, not both.")
-    if which and not (out or server) and (RunFolder(Path(which)).is_begun or Path(which).name != which):
-        out, which = Path(which), None
+    if which and not (out or server) and (out := _folder_meant(Path(which), which)):
+        which = None
     if out is None:
         with Client(server, token) as client:
-            yield Target(client, _named(client, which) if which else _only(client, ended_too))
+            try:
+                id = _named(client, which) if which else _only(client, ended_too)
+            except Unavailable as error:
+                if server:
+                    raise
+                raise Unavailable(f"{error} For a `tournament run`, name its --out folder.") from None
+            yield Target(client, id)
         return
     folder = RunFolder(out)
     id = folder.read().id
@@ -71,6 +78,16 @@ def steering(
             )
             if results["seed"] is None:
                 say(f"To go on, run the same `botyard tournament run` with --out {target.folder.path}.")
+
+
+def _folder_meant(path: Path, typed: str) -> Path | None:
+    if path.suffix.lower() == ".toml" and path.is_file():
+        if RunFolder(out := default_out(path)).is_begun:
+            return out
+        raise InputError(
+            f"{path} is a tournament's file. Give its run's --out folder, or its id on a server."
+        )
+    return path if RunFolder(path).is_begun or path.name != typed else None
 
 
 def _named(client: Client, which: str) -> str:

@@ -47,16 +47,16 @@ def run(
     json: Json = False,
 ) -> None:
     """Play a tournament and write its results. Run again, it goes on where it stopped."""
-    from botyard.tournament.file import TournamentFile
     from botyard_server.cli import running
     from botyard_server.local.venue import Venue
 
     tls = options.read_tls(tls_cert, tls_key)
     server, store = options.server_or_store(server, store, listens=bool(listen or tls))
+    out = out or options.default_out(file)
     request = running.Request(
-        file=TournamentFile.load(file),
+        file=running.load(file, out),
         source=file,
-        out=out or file.with_name(file.stem if file.suffix else f"{file.name}-results"),
+        out=out,
         venue=Venue(server=server, token=token, store=store, listen=listen, tls=tls, insecure=insecure),
         id=id,
         jobs=jobs,

@@ -93,7 +93,7 @@ class Run:
             seed_hash=client.tournament(id).seed_hash,
             server=venue.server,
             store=venue.store and str(venue.store_file(self.folder) or venue.store),
-            runs=self._runs(),
+            runs=_runs(self.file),
             sandbox=self.file.sandbox,
             columns=self.file.columns,
         )
@@ -112,20 +112,15 @@ class Run:
         launcher = house(self.pool, Address.parse_all(access.address)[0], access.token)
         self._stack.enter_context(self.background.running(launcher))
 
-    def _runs(self) -> dict[str, str]:
-        """Without the folder that they are in, which may have moved."""
-        launched = (each for each in self.file.entrants if each.run)
-        return {each.name: (each.run or "").removeprefix(f"{each.base}{os.sep}") for each in launched}
-
     def _change(self, client: Client, notes: Notes) -> str | None:
         if notes.sandbox != self.file.sandbox:
             return f"It had sandbox = {str(notes.sandbox).lower()}."
-        for name, run in self._runs().items():
+        for name, run in _runs(self.file).items():
             if notes.runs.get(name, run) != run:
                 return f"{name} had run = {notes.runs[name]!r}, and now has {run!r}."
         before = {each.name for each in client.tournament(notes.id).settings.entrants}
         for each in self.file.entrants:
-            if each.name not in before:  # It may be a file that a bot wrote among the entries.
+            if each.name not in before:
                 return f"{each.name} is new among its entrants ({each.origin})."
         if gone := before - {each.name for each in self.file.entrants}:
             return f"{min(gone)} is gone from its entrants. To take a bot out, use `tournament withdraw`."
@@ -136,6 +131,33 @@ class Run:
                 raise
             return str(error)
         return None
+
+
+def load_as_begun(source: Path, folder: RunFolder) -> tuple[TournamentFile, list[str]]:
+    """The file, less what has appeared in its folder of entries since the run began, and where that is.
+
+    A bot that is not confined can write there, and must not be able to stop the run from going on.
+    """
+    now = TournamentFile.load(source)
+    if folder.is_begun and (runs := folder.read().runs) != _runs(now):
+        with suppress(InputError):  # Then more has changed, and `look_back` says what.
+            then = TournamentFile.load(source, only=runs.values())
+            if _runs(then) == runs:
+                return then, newcomers(then, now)
+    return now, []
+
+
+def newcomers(then: TournamentFile, now: TournamentFile) -> list[str]:
+    """Where the entries are that only `now` has."""
+    runs = [Path(each.run) for each in then.entrants if each.run]
+    known = {place for run in runs for place in (run, *run.parents)}
+    return [each.origin for each in now.entrants if each.run and Path(each.run) not in known]
+
+
+def _runs(file: TournamentFile) -> dict[str, str]:
+    """Without the folder that they are in, which may have moved."""
+    launched = (each for each in file.entrants if each.run)
+    return {each.name: (each.run or "").removeprefix(f"{each.base}{os.sep}") for each in launched}
 
 
 def sandbox_for(file: TournamentFile, memory_mib: int, *secrets: Path | None) -> Sandbox | None:
