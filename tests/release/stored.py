@@ -4,6 +4,7 @@ Never make an existing folder's again: they stand for what users have.
 """
 
 import asyncio
+import json
 import shutil
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from botyard import Bot
+from tests.commands.organiser import Organiser
 from tests.support.nodes import eventually, serving
 from tests.support.redis import RedisServer
 
@@ -59,8 +61,22 @@ async def fill(location, exports=None):
             await yard.client.export(id, exports / id)
 
 
+def make_run(folder):
+    """A finished `tournament run`, without its logs and its node's token."""
+    folder.mkdir()
+    organiser = Organiser(folder)
+    organiser.cup({"Anne": "random", "Bart": "random"}, 'seed = "stored"')
+    organiser.run("tournament", "run", "cup.toml")
+    shutil.rmtree(folder / "cup/logs")
+    for name in ("server.log", ".lock", "store.sqlite.lock"):
+        (folder / "cup" / name).unlink()
+    notes = folder / "cup/run.json"
+    notes.write_text(json.dumps(json.loads(notes.read_bytes()) | {"token": "example-token"}, indent=1))
+
+
 def make(folder):
     folder.mkdir()
+    make_run(folder / "run")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         asyncio.run(fill(scratch / "store.sqlite", folder / "export"))

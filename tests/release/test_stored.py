@@ -9,6 +9,7 @@ import pytest
 
 from botyard import Client, Record
 from botyard.tournament.audit import audit
+from tests.commands.organiser import Organiser
 from tests.release.stored import NAMES, ORGANISER, TOKENS, Steady
 from tests.support.nodes import Threaded, eventually, serving
 from tests.support.redis import RedisServer
@@ -65,3 +66,12 @@ def test_an_export_passes_the_audit_and_its_records_load(folder, name, records):
     for path in (folder / "export" / name / "records").iterdir():
         turn, action = next(Record.load(path).turns(0))
         assert turn.refusal and action in turn.legal
+
+
+@RELEASED
+def test_the_folder_of_a_run_takes_a_ruling_and_goes_on(folder, tmp_path):
+    organiser = Organiser(shutil.copytree(folder / "run", tmp_path / "run"))
+    organiser.run("tournament", "rerun", "cup", "s1r1h1", "--reason", "a test")
+    results = organiser.json("tournament", "run", "cup.toml")
+    assert [match["status"] for match in results["matches"]] == ["void", "finished"]
+    organiser.run("replay", "verify", "cup")
