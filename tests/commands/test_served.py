@@ -153,3 +153,10 @@ def test_the_house_and_the_site_reach_a_listener_with_tls(organiser, monkeypatch
     server.process.terminate()
     server.wait()
     all_end([site])
+
+
+def test_creating_a_tournament_twice_is_pointed_out(organiser):
+    _, address = organiser.serve("--no-site")
+    create = ("tournament", "create", organiser.cup({"Anne": None, "Bart": None}), "--server", address)
+    assert "same name" not in organiser.run(*create).stderr
+    assert "not ended: cup. To undo: botyard tournament cancel cup-2" in organiser.run(*create).stderr

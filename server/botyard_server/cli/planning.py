@@ -14,6 +14,7 @@ from botyard.tournament.file import TournamentFile
 from botyard.tournament.plan import plan as plan_of
 from botyard.tournament.terminal.reports import plan_view
 from botyard_server.cli.screen import draw, stop_on_sigterm
+from botyard_server.cli.target import SEARCHED, has_ended
 from botyard_server.launcher.launcher import allow_open_files
 from botyard_server.launcher.lineup import Lineup, Trial
 from botyard_server.launcher.pool import Pool
@@ -68,11 +69,14 @@ def create(path: Path, id: str | None, server: str | None, token: str | None, as
     with Client(server, token) as client:
         status = client.tournament(client.create_tournament(file, id=id))
         unknown = [each.name for each in without_accounts(client, file.entrants)]
+        every = client.tournaments(limit=SEARCHED)
     launched = [each.name for each in file.entrants if each.run]
     if as_json:
         print_json(to_data(status) | {"without_accounts": unknown, "to_launch": launched})
     else:
         tell(f"Created {status.id}. Publish the hash of its seed, for the audit: {status.seed_hash}")
+    if twins := [t.id for t in every if t.name == status.name and t.id != status.id and not has_ended(t)]:
+        say(f"Of the same name, and not ended: {some(twins)}. To undo: botyard tournament cancel {status.id}")
     if file.settings.start == "manual":
         say(f"It waits for `botyard tournament start {status.id}`.")
     if unknown:
