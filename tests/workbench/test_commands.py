@@ -2,13 +2,17 @@
 
 import re
 import runpy
+import shlex
+import socket
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
-from botyard import InputError, Record
+from botyard import InputError, Record, connect, testing
 from botyard.cli.new import write_bot
 
 
@@ -76,6 +80,48 @@ def test_a_mistake_gets_one_message(desk, words, message):
     assert message in done.stderr
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "play pips random random --record",
+        "arena pips random random --matches 2 --log",
+        "replay show match.json --out",
+    ],
+)
+def test_no_output_spoils_a_source_file(desk, words):
+    testing.play("pips", ["random", "random"]).save("match.json")
+    done = desk.run(*words.split(), desk.write("mine.py", "precious"), status=2)
+    assert "mine.py is a source file" in done.stderr
+    assert Path("mine.py").read_text(encoding="utf-8") == "precious"
+
+
+def test_a_refusal_that_repeats_is_told_once(desk):
+    shown = desk.run("play", "pips", desk.bot("mine.py", "pass"), "random").stdout
+    assert (shown.count("mine was refused"), shown.count("mine forfeited")) == (1, 1)
+
+
+def test_a_command_without_its_prefix_gets_a_hint():
+    line = f"{shlex.quote(sys.executable)} bot.py"
+    with pytest.raises(InputError, match=re.escape(f'write "cmd:{line}"')):
+        testing.play("pips", [line, "random"])
+
+
+def test_practice_is_refused_for_a_game_that_the_bot_does_not_play(desk):
+    desk.bot("picky.py", more="games = ('trias',)")
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(InputError, match="trias, not pips"):
+        connect("picky.py", f"127.0.0.1:{silent.getsockname()[1]}", practice="pips")
+
+
+def test_a_sites_port_is_told_from_a_servers(desk):
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as site:
+        Thread(target=site.serve_forever, daemon=True).start()
+        try:
+            done = desk.run("replay", "fetch", "--server", f"127.0.0.1:{site.server_port}", status=1)
+        finally:
+            site.shutdown()
+    assert "the port of the site?" in done.stderr
+
+
 def test_a_fault_in_the_game_aborts_the_match(desk):
     assert (
         desk.json("play", "pips", "random", "random", "--option", "broken=true", status=1)["status"]
@@ -101,6 +147,8 @@ def test_a_new_bot_names_its_view_for_the_editor(desk):
     text = Path("mybot.py").read_text(encoding="utf-8")
     assert "from botyard.games.trias import TriasView" in text
     assert "turn: Turn[TriasView]" in text
+    write_bot("other", "pips")
+    assert "from google.protobuf.struct_pb2 import Struct" in Path("other.py").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

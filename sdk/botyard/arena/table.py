@@ -10,7 +10,7 @@ from botyard._errors import InputError
 from botyard.bot.bot import Bot
 from botyard.bot.driver import InProcess
 from botyard.bot.player import BotCrash, Player
-from botyard.bot.players import open_player
+from botyard.bot.players import check_plays, open_player
 from botyard.games import OptionValue, game_type, load_game
 from botyard.match.clock import Clock
 from botyard.match.referee import printable
@@ -83,5 +83,4 @@ def _load(player: Player, label: str, game: str) -> None:
             player.prepare()
     except BotCrash as crash:
         raise InputError(f"{label} does not load: {crash}") from None
-    if player.games and game not in player.games:
-        raise InputError(f"{label} plays {', '.join(player.games)}, not {game}: see `games` in its class.")
+    check_plays(player, label, game)

@@ -45,6 +45,11 @@ def open_player(
     return player
 
 
+def check_plays(player: Player, label: str, game: str) -> None:
+    if player.games and game not in player.games:
+        raise InputError(f"{label} plays {', '.join(player.games)}, not {game}: see `games` in its class.")
+
+
 def _launcher(source: Source, log: Log, confine: Confine) -> Callable[[], Session]:
     if source.command:
         from botyard.bot.jsonlines import JsonSession

@@ -72,7 +72,9 @@ def _missing(bot: str, base: Path) -> InputError:
         beside = []
     choices = sorted(built_in_bots()) + [str(Path(bot).parent / name) for name in sorted(beside)]
     hint = nearest(bot[:200], choices)
-    if hint.startswith("Choose"):
+    if " " in bot and shutil.which(bot.split()[0]):
+        hint = f'To run a program, write "cmd:{bot[:200]}".'
+    elif hint.startswith("Choose"):
         hint = nearest(bot[:200], choices[:12])
     return InputError(f"There is no bot {bot[:200]!r}, built in or in {base}. {hint}")
 
@@ -93,7 +95,8 @@ def _from_path(path: Path, class_name: str, base: Path) -> Source:
         file, paths = path, with_neighbours(path)
         name, roots, folder = path.parent.name if path.stem == "bot" else path.stem, [path.parent], base
     else:
-        hint = "Unpack it first." if path.suffix == ".zip" else "To run a program, write cmd:COMMAND."
+        command = 'To run a program, write cmd:COMMAND, in quotes: "cmd:node mybot.js".'
+        hint = "Unpack it first." if path.suffix == ".zip" else command
         raise InputError(f"{path} is not a Python file. {hint}")
     target = Target(file=str(file), class_name=class_name, roots=tuple(dict.fromkeys(map(str, roots))))
     return Source(class_name or name or "bot", paths, fingerprint(paths, class_name), folder, target)

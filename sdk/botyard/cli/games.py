@@ -34,7 +34,7 @@ def show(name: str, as_json: bool) -> None:
         print_json(game)
         return
     print(f"{name}, version {game['version']}, for {_players(game)} players\n")
-    _print_rules(game["rules"])
+    _print_rules(game["rules"] or "It comes with no rules to print.")
     if game["options"]:
         print("\nOptions, for --option KEY=VALUE. The first value is the default.")
     for option in game["options"]:

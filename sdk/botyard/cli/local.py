@@ -13,6 +13,8 @@ from botyard.games import OptionValue
 from botyard.match.referee import printable
 
 _UNLIMITED_WIDTH = 1000
+# What authors and organisers write themselves. `--record mybot.py` is one forgotten word away.
+_SOURCES = {".py", ".ipynb", ".js", ".ts", ".c", ".cpp", ".h", ".rs", ".go", ".java", ".sh", ".toml", ".csv"}
 
 
 def read_terms(game: str, options: Sequence[str] | None, clock: str, players: int) -> Terms:
@@ -37,6 +39,8 @@ def check_writable(path: Path) -> None:
     """Before the matches, so that none is played for nothing."""
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Name a file.")
+    if path.suffix.lower() in _SOURCES and os.path.exists(path):
+        raise InputError(f"{path} is a source file, which the output would spoil. Name another file.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -99,12 +99,12 @@ def _command(verb: str, file: Path, game: Game[Any]) -> str:
 
 def _bot_text(file: Path, game: Game[Any]) -> str:
     here = Path(file.name)
-    view, home = game.view_type.__name__, _home_of_view(game)
+    descriptor = game.view_type.DESCRIPTOR
+    is_struct = descriptor.full_name == "google.protobuf.Struct"
+    view, home = game.view_type.__name__, "google.protobuf.struct_pb2" if is_struct else _home_of_view(game)
     imports = ["from botyard import Bot, Turn"] + [f"from {home} import {view}"] * bool(home)
     width = max((len(form) for form, _ in game.action_forms), default=0)
     forms = [f"{form:{width}}  {meaning}" for form, meaning in game.action_forms]
-    descriptor = game.view_type.DESCRIPTOR
-    is_struct = descriptor.full_name == "google.protobuf.Struct"
     fields = [f"Its fields: {', '.join(field.name for field in descriptor.fields)}."]
     return _BOT.format(
         game=game.name,

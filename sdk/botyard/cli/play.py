@@ -101,10 +101,13 @@ def _print_result(result: Match) -> None:
 
 
 def _print_incidents(referee: Referee) -> None:
+    lines = []
     for incident in referee.incidents:
         name = referee.setup.bots[incident.seat]
         what = f"forfeited ({incident.kind})" if incident.action is None else "was refused"
-        print(f"{name} {what} after {incident.move} moves: {incident.message[:300]}")
+        lines.append(f"{name} {what} after {incident.move} moves: {incident.message[:300]}")
+    for line in dict.fromkeys(lines):  # A bot that is refused mostly gives the same answer again.
+        print(line)
 
 
 def _save(referee: Referee, path: Path) -> None:

@@ -87,6 +87,8 @@ class Address:
             cause = (details or "no answer").rpartition("last error: ")[2]
             if "refused" in cause:
                 return Unavailable(f"No server is listening at {self}. Is `botyard serve` running there?")
+            if "Failed parsing HTTP/2" in cause:
+                return Unavailable(f"{self} answers, but not in gRPC. Is that the port of the site?")
             return Unavailable(f"The server at {self} is not available: {cause}")
         return ERRORS.get(code, BotyardError)(details or code.name)
 

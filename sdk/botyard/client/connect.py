@@ -11,7 +11,7 @@ from typing import Any
 from botyard._errors import InputError
 from botyard.bot.bot import Bot
 from botyard.bot.player import BotCrash, Player
-from botyard.bot.players import open_player
+from botyard.bot.players import check_plays, open_player
 from botyard.client.address import Address
 from botyard.client.connection import Connection
 from botyard.client.tokens import find_token
@@ -66,6 +66,8 @@ def connect(
 
     with ExitStack() as stack:
         copies = [stack.enter_context(closing(_loaded(bot, jobs))) for _ in range(jobs)]
+        if practice:
+            check_plays(copies[0], copies[0].name, practice)
         connection = Connection(copies, nodes, hello, on_finish)
         asyncio.run(connection.run(FIRST_CONNECT_S))
 

@@ -36,7 +36,7 @@ class Event:
 
     def tell(self, names: Sequence[str]) -> str:
         """One sentence, with the seats called by these names."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} needs a tell method")
 
     def __str__(self) -> str:
         return self.tell(seat_names(64))
@@ -68,15 +68,17 @@ class Game(Generic[V]):
 
     def start(self, seed: str) -> State[V]:
         """A new match. Set its `events` to a list to collect what happens from then on."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} needs a start method")
 
     def sample(self, view: V, rng: Random) -> State[V]:
         """A whole state that agrees with the view, with all that it hides drawn afresh."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} needs a sample method")
 
     def describe(self, view: V, names: Sequence[str]) -> str:
         """The position as compact text."""
-        return str(view)
+        from botyard.games._fields import fields_text
+
+        return fields_text(view)
 
     def draw(self, view: V, names: Sequence[str], legal: Sequence[str] = ()) -> str | None:
         """The position as one `<svg>` element, or None if the game has no drawing.

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from botyard._errors import InputError, nearest
-from botyard.games._contract import Game, OptionValue
+from botyard.games._contract import Game, Option, OptionValue
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -30,7 +30,27 @@ def game_type(name: str) -> type[Game[Any]]:
         found: type[Game[Any]] = _entry_points()[name].load()
     except Exception as error:
         raise InputError(f"The game {name!r} does not load: {type(error).__name__}: {error}") from error
+    if flaw := _flaw(name, found):
+        raise InputError(f"The game {name!r} ({_entry_points()[name].value}) does not load: {flaw}")
     return found
+
+
+def _flaw(name: str, found: Any) -> str | None:
+    """What is wrong with the facts that every command reads before any match."""
+    if not (isinstance(found, type) and issubclass(found, Game)):
+        return "it is not a class that extends botyard.games.Game."
+    for fact in ("name", "min_players", "max_players", "view_type"):
+        if not hasattr(found, fact):
+            return f"it needs a {fact}."
+    if found.name != name:
+        return f"its name, {found.name!r}, must be that of its entry point."
+    if not hasattr(found.view_type, "DESCRIPTOR"):
+        return "its view_type must be the class of a protobuf message."
+    for fact, kind in (("known_options", Option), ("action_forms", tuple | list)):
+        items = getattr(found, fact)
+        if not isinstance(items, tuple | list) or not all(isinstance(item, kind) for item in items):
+            return f"its {fact} must be a tuple. Does a lone item lack its comma?"
+    return None
 
 
 def load_game(
