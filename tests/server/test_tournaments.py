@@ -174,3 +174,15 @@ async def test_ended_tournaments_are_read_again_from_their_logs(yard):
         standings[id] = await yard.client.standings(id)
     again = await asyncio.gather(*(yard.client.standings(id) for id in [*standings, *standings]))
     assert again == [*standings.values()] * 2
+
+
+async def test_two_ladders_share_the_same_bots(yard):
+    ids = [
+        await yard.client.create_tournament(cup([], {"format": "ladder", "until": 3}, table=2))
+        for _ in range(2)
+    ]
+    await yard.bots(2)
+    for id in ids:
+        await yard.client.wait(id)
+    order = [match.tournament for match in await yard.client.matches()]
+    assert order in (ids * 3, ids[::-1] * 3)

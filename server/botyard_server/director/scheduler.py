@@ -52,8 +52,8 @@ class Scheduler:
 
     def advance(self) -> None:
         waiting: set[str] = set()
-        # Those with the least in play go first, so that one big event cannot keep shared bots from another.
-        for held in sorted(self._tournaments.active.values(), key=lambda each: len(each.tournament.running)):
+        # They take turns at going first, so that one event cannot keep shared bots from another.
+        for held in sorted(self._tournaments.active.values(), key=lambda each: each.scheduled_at):
             id = held.tournament.id
             if self._network.time.now() < self._resting_until.get(id, 0):
                 continue

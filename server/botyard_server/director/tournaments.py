@@ -39,11 +39,14 @@ class Held:
     tournament: Tournament
     position: int = 0
     has_reruns: bool = False
+    scheduled_at: float = 0.0
 
     def apply(self, entry: Entry) -> None:
         self.tournament.apply(entry)
         self.position += 1
         self.has_reruns |= isinstance(entry, entries.Rerun)
+        if isinstance(entry, entries.Scheduled):
+            self.scheduled_at = entry.at
 
 
 class Tournaments:
