@@ -38,6 +38,8 @@ class Player(User):
         self._match: str | None = None
         # Its latest decision's id, and the action once it has thought of one.
         self._asked, self._action = "", ""
+        # The decision that was open at the last reconnect. It may be answered twice, and the repeat refused.
+        self._carried_over = ""
 
     def on_start(self) -> None:
         self._tell_organiser("account")
@@ -54,6 +56,7 @@ class Player(User):
         """One connection, for as long as it lasts."""
         hello = {"token": self._token, "protocol_version": PROTOCOL_VERSION, "instance": self._instance}
         self._outbox, self._dropped, began = SimpleQueue(), False, time.monotonic()
+        self._carried_over = self._asked
         self._send(hello={**hello, "match_ids": [self._match] if self._match else []})
         with random.choice(Address.parse_all(self.environment.host)).channel() as channel:
             stream = PlayServiceStub(channel).Play(iter(self._outbox.get, None))
@@ -79,7 +82,7 @@ class Player(User):
                 self._on_welcome(stream, began)
             case "decision":
                 self._on_decision(message.decision)
-            case "refusal":
+            case "refusal" if message.refusal.id != self._carried_over:
                 stats.record(self.environment, "answer", error=message.refusal.reason)
             case "finish":
                 WORKER.stopwatches.forget(message.finish.match_id)
