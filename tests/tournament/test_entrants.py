@@ -150,3 +150,9 @@ def test_any_bytes_give_clean_names_or_a_message(read, start, junk):
         assert "class.csv" in str(error)
     else:
         assert names == [clean_name(name) for name in names]
+
+
+def test_a_stray_zero_byte_is_not_taken_for_utf_16(tmp_path):
+    (tmp_path / "class.csv").write_bytes(b"name\nAn\0ne\nBarty\n")
+    with pytest.raises(InputError, match="not a text file"):
+        read_entrants(tmp_path / "class.csv")

@@ -51,7 +51,7 @@ def _decode(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding)
-    if b"\0" in data:
+    if b"\n\0" in data or b"\0\n" in data or data.count(0) > len(data) // 4:  # UTF-16, not a stray zero.
         return data.decode("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be")
     with suppress(UnicodeDecodeError):
         return data.decode()
