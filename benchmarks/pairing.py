@@ -101,7 +101,8 @@ def report(worker: Executor) -> None:
             f"| {table} | {max(small):.3f} s | {max(large):.3f} s | {mean(large) / mean(small):.1f} |",
             flush=True,
         )
-    print("\n| Tournament | Step | Early, median | Late, median | Ratio (target: about 1) |\n|---|---|---|---|---|")
+    print("\n| Tournament | Step | Early, median | Late, median | Ratio (target: about 1) |")
+    print("|---|---|---|---|---|")
     for name, run in {
         "Swiss, 1,000 bots in fours, 20 rounds": Run(FIELD, 4, format="swiss", rounds=20),
         "Round robin, 200 bots in twos": Run(200, 2, format="round_robin"),
