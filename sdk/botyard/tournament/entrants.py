@@ -140,7 +140,7 @@ def _headings(path: Path, line: int, titles: list[str]) -> list[str]:
 
 def _from_folder(folder: Path, only: Collection[str] | None) -> Iterator[Listed]:
     """One entrant for each file or folder. A download's outer folder is looked through."""
-    seen = {folder / part for path in only or () for part in (path, *Path(path).parents)}
+    seen = {folder / part for path in map(Path, only or ()) for part in (path, *path.parents)}
 
     def inside(place: Path) -> list[Path]:
         return [entry for entry in _entries(place) if only is None or entry in seen]
