@@ -11,6 +11,8 @@ class Case:
     name: str
     title: str
     system: str = "botyard"  # or floor, or the name of a script in benchmarks/peers
+    # Gives the floor a node's event loop and scheduling policy.
+    tuned: bool = False
     store: str = ""
     game: str = "libertalia"
     # Long, since bots hold their answers while the matches are being staggered.
@@ -63,6 +65,7 @@ CASES = {
     case.name: case
     for case in (
         Case("floor", "Bare grpc.aio", system="floor"),
+        Case("floor-tuned", "Bare grpc.aio, tuned like a node", system="floor", tuned=True),
         Case("floor-many", f"Bare grpc.aio, {MANY} at once", system="floor", concurrency=MANY),
         Case("boardgameio", "boardgame.io", system="boardgameio"),
         Case("colyseus", "Colyseus", system="colyseus"),
@@ -79,7 +82,7 @@ CASES = {
 }
 # Each target, and the cases that it compares.
 ROWS = {
-    "singly": ["singly", "floor", "boardgameio"],
+    "singly": ["singly", "floor", "floor-tuned", "boardgameio"],
     "many": ["many", "floor-many", "boardgameio", "colyseus"],
     "trias": ["trias", "singly"],
     "remote": ["two-nodes", "four-nodes", "singly"],

@@ -1,6 +1,6 @@
 """The least that a grpc.aio server can do: for each answer, send the same ready decision.
 
-python -m benchmarks.serving.floor HOST:PORT
+python -m benchmarks.serving.floor HOST:PORT [tuned]
 """
 
 import asyncio
@@ -10,6 +10,7 @@ from typing import Any
 import grpc
 
 from botyard.v1.play_pb2 import Decision, PlayRequest, PlayResponse, ServerMessage, Welcome
+from botyard_server.local.tuning import run_tuned
 
 WELCOME = PlayResponse(messages=[ServerMessage(welcome=Welcome())]).SerializeToString()
 # A frame of 400 bytes. Protobuf reads several of them in a row as one frame with several messages.
@@ -39,4 +40,5 @@ async def serve(address: str) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(sys.argv[1]))
+    run = run_tuned if "tuned" in sys.argv else asyncio.run
+    run(serve(sys.argv[1]))

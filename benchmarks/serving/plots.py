@@ -9,7 +9,7 @@ from benchmarks.serving.cases import Case
 from benchmarks.serving.report import Results
 
 PLOTS = {
-    "cpu-per-decision": ("floor", "boardgameio", "colyseus", "singly", "floor-many", "many"),
+    "cpu-per-decision": ("floor", "floor-tuned", "boardgameio", "colyseus", "singly", "floor-many", "many"),
     "cpu-at-scale": ("singly", "trias", "two-nodes", "four-nodes", "many", "tenfold", "history"),
 }
 COLOURS = {"sqlite": "#2a6fb0", "redis": "#d1722e", "": "#9aa0a6"}

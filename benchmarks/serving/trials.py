@@ -65,7 +65,7 @@ def _floor(case: Case, rig: Rig, folder: Path) -> Sample:
             await asyncio.sleep(SETTLE_S)
             return await measure(rig.seconds, lambda: driver.decisions, [server], os.getpid())
 
-    command = [rig.python, "-m", "benchmarks.serving.floor", address]
+    command = [rig.python, "-m", "benchmarks.serving.floor", address, *(["tuned"] if case.tuned else [])]
     with ExitStack() as stack:
         with on_core(SERVER_CORE):
             pid = stack.enter_context(

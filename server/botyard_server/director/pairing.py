@@ -3,6 +3,7 @@
 import asyncio
 import pickle
 import sys
+from subprocess import PIPE, Popen
 
 from botyard.tournament.entries import Paired
 from botyard.tournament.tournament import PairingJob
@@ -11,12 +12,11 @@ WORKER = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer)(), sys.s
 
 
 async def pair_elsewhere(job: PairingJob) -> Paired:
-    pipe = asyncio.subprocess.PIPE
-    worker = await asyncio.create_subprocess_exec(sys.executable, "-P", "-c", WORKER, stdin=pipe, stdout=pipe)
+    # Not the event loop's own subprocess: uvloop's would fork the whole node, with gRPC's threads at work.
+    worker = Popen([sys.executable, "-P", "-c", WORKER], stdin=PIPE, stdout=PIPE)
     try:
-        output, _ = await worker.communicate(pickle.dumps(job))
+        output, _ = await asyncio.to_thread(worker.communicate, pickle.dumps(job))
     finally:
-        if worker.returncode is None:
-            worker.kill()
+        worker.kill()
     paired: Paired = pickle.loads(output)
     return paired

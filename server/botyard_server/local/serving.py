@@ -1,7 +1,6 @@
 """A server that stays up."""
 
 import asyncio
-import gc
 import os
 import signal
 from contextlib import AsyncExitStack, suppress
@@ -15,6 +14,7 @@ from botyard_server.launcher.launcher import allow_open_files
 from botyard_server.launcher.pool import Pool
 from botyard_server.local.logs import start_logs
 from botyard_server.local.site import site_of
+from botyard_server.local.tuning import calm_collector, run_tuned
 from botyard_server.node import Node, NodeSettings
 
 log = structlog.get_logger()
@@ -37,7 +37,7 @@ def serve(settings: NodeSettings, extras: Extras) -> None:
     if extras.metrics:
         metrics.serve(extras.metrics)
     with suppress(KeyboardInterrupt, asyncio.CancelledError), Pool() as pool:
-        asyncio.run(_serve(settings, extras, pool))
+        run_tuned(_serve(settings, extras, pool))
 
 
 async def _serve(settings: NodeSettings, extras: Extras, pool: Pool) -> None:
@@ -56,11 +56,5 @@ async def _serve(settings: NodeSettings, extras: Extras, pool: Pool) -> None:
             site = site_of(str(node.inner_address), extras.site_address, extras.seats)
             log.info("site", url=await asyncio.to_thread(site.__enter__))
             stack.push_async_callback(asyncio.to_thread, site.__exit__, None, None, None)
-        _calm_collector()
+        calm_collector()
         await node.watch()
-
-
-def _calm_collector() -> None:
-    """Play makes almost no cycles, and by default the collector would keep walking every live match."""
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 100)

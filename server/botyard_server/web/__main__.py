@@ -31,7 +31,13 @@ def main(server: str, listen: str, seats: str) -> None:
     named = os.environ.get("BOTYARD_SITE_HOSTS", "").lower().replace(",", " ").split()
     app = make_app(server, seats == "seats", hosts=named if named or address.is_loopback else None)
     config = uvicorn.Config(
-        app, log_level="error", lifespan="off", ws="none", limit_concurrency=CONNECTIONS, server_header=False
+        app,
+        loop="asyncio",
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        limit_concurrency=CONNECTIONS,
+        server_header=False,
     )
     _allow_files(2 * CONNECTIONS)
     uvicorn.Server(config).run([listener])
