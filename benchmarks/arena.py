@@ -91,8 +91,9 @@ def costs(peer: str) -> Iterator[Row]:
 
 
 def scaling() -> Iterator[Row]:
-    gains = [arena(GAMES[0], 2400, jobs=1)[1] / arena(GAMES[0], 2400, jobs=2)[1] for _ in range(ROUNDS)]
-    yield "arena: matches a second with two jobs, over one", f"{median(gains):.2f}", "at least 1.7"
+    gains = [arena(GAMES[0], 2400, jobs=1)[1] / arena(GAMES[0], 2400, jobs=2)[1] for _ in range(9)]
+    figure = f"{median(gains):.2f} ({min(gains):.2f} to {max(gains):.2f})"
+    yield "arena: matches a second with two jobs, over one, start-up included", figure, "at least 1.7"
 
 
 def start_up() -> Iterator[Row]:

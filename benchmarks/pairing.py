@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 FIELD = 1000
 ROUNDS = 8
+TRIALS = 3
 PAGE = 50
 
 
@@ -77,6 +78,10 @@ class Run:
             timed(lambda: self.tournament.standings(0, PAGE), self.reading)
 
 
+def swiss(worker: Executor, field: int, table: int) -> list[float]:
+    return Run(field, table, format="swiss", rounds=ROUNDS, matches=1).play(worker).pairing
+
+
 def early_and_late(seconds: list[float]) -> str:
     """The second tenth against the last: in the first, many bots have no result to be sorted by.
 
@@ -89,18 +94,17 @@ def early_and_late(seconds: list[float]) -> str:
 
 def report(worker: Executor) -> None:
     Run(8, 2, format="swiss", rounds=7).play(worker)  # Loads networkx.
-    print(f"CPU time to pair a Swiss round, over {ROUNDS} rounds. The ratio is that of the means.\n")
+    print(f"CPU time to pair a Swiss round, in {TRIALS} tournaments of {ROUNDS} rounds.")
+    print("The ratio is that of a tournament's mean times, in the median tournament.\n")
     print(
         f"| Table | Slowest, {FIELD:,} bots (target: under 2 s) | {10 * FIELD:,} bots | Ratio (target: 15) |"
     )
     print("|---|---|---|---|")
     for table in range(2, 7):
-        runs = (Run(field, table, format="swiss", rounds=ROUNDS, matches=1) for field in (FIELD, 10 * FIELD))
-        small, large = (run.play(worker).pairing for run in runs)
-        print(
-            f"| {table} | {max(small):.3f} s | {max(large):.3f} s | {mean(large) / mean(small):.1f} |",
-            flush=True,
-        )
+        trials = [(swiss(worker, FIELD, table), swiss(worker, 10 * FIELD, table)) for _ in range(TRIALS)]
+        small, large = (max(map(max, column)) for column in zip(*trials, strict=True))
+        ratio = median(mean(more) / mean(fewer) for fewer, more in trials)
+        print(f"| {table} | {small:.3f} s | {large:.3f} s | {ratio:.1f} |", flush=True)
     print("\n| Tournament | Step | Early, median | Late, median | Ratio (target: about 1) |")
     print("|---|---|---|---|---|")
     for name, run in {

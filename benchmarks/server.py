@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--case", nargs="+", choices=CASES, default=[], help="these cases, alone")
     add("--store", nargs="+", choices=STORES, default=STORES)
     add("--seconds", type=float, default=3, help="of a window; crowd and overload run for several")
-    add("--repeats", type=int, default=3, help="crowd and overload run once")
+    add("--repeats", type=int, default=5, help="crowd and overload run once")
     add("--scale", type=float, default=1, help="multiplies all counts of matches, for a quick check")
     add("--python", default=sys.executable, help="runs the server, say from a compiled wheel's environment")
     add("--keep", type=Path, metavar="FOLDER", help="keeps the peers and the full stores for the next run")
