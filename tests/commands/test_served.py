@@ -1,6 +1,7 @@
 """Commands against `botyard serve`."""
 
 import json
+import os
 import re
 import signal
 import stat
@@ -36,6 +37,14 @@ def test_new_edit_compare_practise(organiser, client):
     [match] = client.matches()
     assert match.forfeits == [None] * 6
     assert client.record(match.id).options["day_order"] == "ascending"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the policy is Linux's")
+def test_all_of_a_nodes_threads_have_the_batch_policy(organiser):
+    server, _ = organiser.serve("--no-site")
+    threads = os.listdir(f"/proc/{server.process.pid}/task")
+    assert len(threads) > 1
+    assert {os.sched_getscheduler(int(thread)) for thread in threads} == {os.SCHED_BATCH}
 
 
 def test_register_connect_and_fetch(organiser, client):

@@ -4,7 +4,7 @@ import pytest
 
 from botyard.v1.play_pb2 import Decision, PlayResponse
 from botyard.v1.relay_pb2 import Session
-from botyard_server.gateway.desk import Desk
+from botyard_server.gateway.desk import STALE_S, Desk
 from botyard_server.gateway.link import Link
 from botyard_server.hosting.table import ANSWER, TIMEOUT
 from botyard_server.relay.relay import MOVED, Ask
@@ -17,6 +17,7 @@ class Bench:
         self.wall = 0.0
         self.time = SteadyTime(reconnect_s=20, monotonic=lambda: self.wall)
         self.reports = []
+        self.stale = []
         self.desk = Desk("here", self.time, lambda *report: self.reports.append(report[4:]), allowance_s=0.05)
         self.link = None
 
@@ -24,17 +25,17 @@ class Bench:
         for _ in range(round(seconds / TICK_S)):
             self.wall += TICK_S
             self.time.tick()
-            self.desk.check_clocks()
+            self.stale += self.desk.check_clocks()
 
     def connect(self, launched=False):
         self.link = Link(self.player, Session(token=f"session at {self.wall}"), launched)
         self.desk.attach(self.link)
 
-    def ask(self, number=1, spent_ms=0):
+    def ask(self, number=1, spent_ms=0, bank_ms=10_000):
         """Returns the decision as the bot would get it."""
-        packed = Decision(time_left_ms=10_000).SerializeToString()
+        packed = Decision(time_left_ms=bank_ms).SerializeToString()
         session = self.link.token if self.link else ""
-        self.desk.ask("here", Ask(self.player, session, "m", 0, number, 10_000, spent_ms, True, packed))
+        self.desk.ask("here", Ask(self.player, session, "m", 0, number, bank_ms, spent_ms, True, packed))
         return self.link and PlayResponse.FromString(b"".join(self.link._unsent)).messages[-1].decision
 
     def answer(self, number=1):
@@ -64,6 +65,30 @@ def test_silence_is_timed_out_once(bench):
     assert bench.reports == []
     bench.wait(5)
     assert bench.charged() == (TIMEOUT, 10_000)
+
+
+@pytest.mark.parametrize(("bank_ms", "spent_ms"), [(1000, 0), (100_000, 0), (10_000, 8000)])
+def test_the_next_decision_is_timed_out_at_its_own_deadline(bench, bank_ms, spent_ms):
+    bench.answer()
+    bench.reports.clear()
+    bench.ask(2, spent_ms, bank_ms)
+    bench.wait((bank_ms - spent_ms) / 1000)
+    assert bench.reports == []
+    bench.wait(0.1)
+    assert bench.charged() == (TIMEOUT, bank_ms)
+
+
+def test_a_match_that_goes_quiet_is_looked_up_now_and_then():
+    bench = Bench()
+    bench.connect()
+    bench.ask(bank_ms=3_600_000)
+    bench.wait(5)
+    bench.answer()
+    for times in range(2):
+        bench.wait(STALE_S - 0.2)
+        assert len(bench.stale) == times
+        bench.wait(0.3)
+    assert bench.stale == [(bench.player, "m")] * 2
 
 
 def test_a_stall_of_the_server_is_not_charged(bench):
@@ -145,6 +170,16 @@ def test_a_launched_bot_loads_off_the_clock_and_is_waited_for():
     bench.wait(1)
     bench.answer()
     assert bench.charged() == (ANSWER, 950)
+
+
+def test_a_launched_bot_that_was_slow_to_load_can_still_time_out():
+    bench = Bench("run:cup:anne")
+    bench.connect(launched=True)
+    bench.ask()
+    bench.wait(25)
+    bench.desk.ready(bench.link, "m/0/1")
+    bench.wait(10.1)
+    assert bench.charged() == (TIMEOUT, 10_000)
 
 
 def test_a_host_that_asks_again_is_told_the_same_answer(bench):

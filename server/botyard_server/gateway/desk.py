@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from botyard.match import news
 from botyard.v1.play_pb2 import Finish, Refusal, ServerMessage
+from botyard_server.gateway.agenda import Agenda
 from botyard_server.gateway.link import Link
 from botyard_server.hosting.table import TIMEOUT
 from botyard_server.relay.players import LAUNCHED
@@ -53,6 +54,7 @@ class Desk:
         self._report = report
         self._allowance_s = allowance_s
         self._questions: dict[str, dict[str, Question]] = {}
+        self._agenda = Agenda()
 
     def ask(self, host: str, ask: Ask) -> None:
         player, session, match_id, seat, number, bank_ms, spent_ms, whole, decision = ask
@@ -62,19 +64,16 @@ class Desk:
         now = self._time.now()
         question = questions.get(match_id)
         if question is None or question.number < number:
-            id, limit_s = (
-                news.decision_id(match_id, seat, number),
-                math.inf if bank_ms < 0 else bank_ms / 1000,
-            )
+            id = news.decision_id(match_id, seat, number)
+            limit_s = math.inf if bank_ms < 0 else bank_ms / 1000
             question = questions[match_id] = Question(id, match_id, seat, number, host, limit_s)
         elif question.number > number:
             return
         elif question.outcome:
             self._report(host, match_id, seat, number, *question.outcome)
             return
-        elif (
-            question.host != self._node
-        ):  # A former host may ask too. Only a remote one is sure to ask again.
+        elif question.host != self._node:
+            # A former host may ask too. Only a remote one is sure to ask again.
             question.host = host
         if spent_ms:
             question.spent_s += max(0.0, spent_ms / 1000 - question.used(now))
@@ -89,6 +88,7 @@ class Desk:
             if not (link.launched and whole):
                 question.since = now
             link.send_decision(decision)
+        self._agenda.add(player, self._next_look(question, now, link is None))
 
     def settle(self, link: Link, decision_id: str, kind: int, text: str) -> bool:
         """Takes an answer or a crash. False if it was not one to an open decision."""
@@ -126,6 +126,7 @@ class Desk:
     def detach(self, link: Link) -> None:
         if self.links.get(link.player) is link:
             del self.links[link.player]
+            self._agenda.add(link.player, self._time.now())
 
     def hand_over(self, player: str) -> None:
         """The bot is on another node now, which goes on from the time used here."""
@@ -137,9 +138,9 @@ class Desk:
     def check_clocks(self) -> list[tuple[str, str]]:
         """Times out the silent. Returns the players and matches that nothing has been heard of for long."""
         now, late, stale = self._time.now(), [], []
-        for player, questions in self._questions.items():
+        for player in self._agenda.take_due(now):
             away = player not in self.links
-            for question in questions.values():
+            for question in self._questions.get(player, {}).values():
                 if question.outcome:
                     if now - question.settled_at > STALE_S:
                         question.settled_at = now
@@ -150,9 +151,17 @@ class Desk:
                     question.since = now
                 elif question.used(now) > question.limit_s + self._allowance_s:
                     late.append(question)
+                self._agenda.add(player, self._next_look(question, now, away))
         for question in late:
             self._settle(question, TIMEOUT, "")
         return stale
+
+    def _next_look(self, question: Question, now: float, away: bool) -> float:
+        """The soonest that it could be late or stale. An outage can excuse an absent bot at any time."""
+        if question.outcome:
+            return question.settled_at + STALE_S
+        left_s = 0.0 if away else question.limit_s + self._allowance_s - question.used(now)
+        return now + (left_s if left_s < STALE_S else STALE_S)
 
     def _excused(self, player: str) -> bool:
         # The launcher is the organiser's, so its absence is never the bot's fault.

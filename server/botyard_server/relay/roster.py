@@ -1,5 +1,6 @@
 """Which bot is on which node."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
@@ -27,6 +28,7 @@ class Roster:
         self._time = time
         self._peers = peers
         self._tasks = tasks
+        self._sessions_on: Counter[str] = Counter()
         self._missed_at: dict[str, float] = {}
         peers.on_beat.append(self._close_dead)
 
@@ -64,6 +66,10 @@ class Roster:
                 continue
             if old and not session and old.node not in self._peers.alive:
                 self._time.outage()  # That node may have come and gone between two of this one's beats.
+            if old:
+                self._sessions_on -= Counter([old.node])
+            if session:
+                self._sessions_on[session.node] += 1
             for known in [self.sessions, self.house] if player.startswith(HOUSE) else [self.sessions]:
                 if session is None:
                     del known[player]
@@ -73,10 +79,7 @@ class Roster:
                 listener(player, session)
 
     def _close_dead(self) -> None:
-        now, dead = (
-            self._time.now(),
-            {each.node for each in self.sessions.values()} - self._peers.alive.keys(),
-        )
+        now, dead = self._time.now(), self._sessions_on.keys() - self._peers.alive.keys()
         self._missed_at = {node: self._missed_at.get(node, now) for node in dead}
         for node in [node for node in dead if now - self._missed_at[node] > CLOSE_AFTER_S]:
             del self._missed_at[node]
