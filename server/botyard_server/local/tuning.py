@@ -24,6 +24,9 @@ def run_tuned(main: Coroutine[None, None, None]) -> None:
 
 
 def calm_collector() -> None:
-    """Play makes almost no cycles, and by default the collector would keep walking every live match."""
+    """Play makes almost no cycles, and by default the collector would keep walking every live match.
+
+    So full collections are rare. The middle generation is emptied often, since all answers wait for it.
+    """
     gc.freeze()
-    gc.set_threshold(20_000, 10, 100)
+    gc.set_threshold(15_000, 0, 700)
