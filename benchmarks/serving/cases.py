@@ -76,7 +76,7 @@ CASES = {
         Case("four-nodes", "Remote bots, four nodes", store="redis", nodes=4),
         Case("tenfold", f"Ten times the matches, {MANY} at once", live=2000, concurrency=MANY),
         Case("history", f"A full store, {MANY} at once", concurrency=MANY, finished=100_000, restarts=True),
-        Case("crowd", "A crowd that thinks 10 s", live=2500, think_s=10, clock="15+10", soak=7),
+        Case("crowd", "A crowd that thinks 10 s", live=2500, think_s=10, clock="15+10", soak=40),
         Case("overload", "Overload", live=4800, concurrency=120, clock="10+0.5", soak=5),
     )
 }

@@ -122,5 +122,5 @@ class Director:
                     )
             if any(beat.lane for beat in self._network.peers.alive.values()):
                 self._singles.advance()
-                self._scheduler.advance()
+                await self._scheduler.advance()
         dispatcher.hand_out()

@@ -23,6 +23,7 @@ from botyard_server.relay.network import Network
 
 log = structlog.get_logger()
 STARTS_PER_TURN = 50
+HEATS_AT_A_TIME = 250
 REST_AFTER_FAULT_S = 30.0
 _key = lru_cache(maxsize=50_000)(name_key)
 
@@ -50,7 +51,7 @@ class Scheduler:
         self._resting_until: dict[str, float] = {}
         self._starts_left = 0
 
-    def advance(self) -> None:
+    async def advance(self) -> None:
         waiting: set[str] = set()
         # They take turns at going first, so that one event cannot keep shared bots from another.
         for held in sorted(self._tournaments.active.values(), key=lambda each: each.scheduled_at):
@@ -58,7 +59,7 @@ class Scheduler:
             if self._network.time.now() < self._resting_until.get(id, 0):
                 continue
             try:
-                self._advance(held, waiting)
+                await self._advance(held, waiting)
             except Exception:
                 log.exception("tournament stopped for a while", tournament=id)
                 self._resting_until[id] = self._network.time.now() + REST_AFTER_FAULT_S
@@ -75,7 +76,7 @@ class Scheduler:
             if player_of(tournament, each.name) not in self._sessions
         ]
 
-    def _advance(self, held: Held, waiting: set[str]) -> None:
+    async def _advance(self, held: Held, waiting: set[str]) -> None:
         tournament, now = held.tournament, time.time()
         if (
             tournament.status == "waiting"
@@ -92,10 +93,12 @@ class Scheduler:
             for match_id in tournament.running:
                 self._dispatcher.abandon_if_stranded(match_id)
         self._starts_left = STARTS_PER_TURN
-        for heat in tournament.due():
+        for number, heat in enumerate(tournament.due(), 1):
             waiting.add(table := f"{tournament.id}/{heat.id}")
             if self._starts_left:
                 self._seat_heat(held, heat, table)
+                if number % HEATS_AT_A_TIME == 0:
+                    await asyncio.sleep(0)  # Answers must not wait for a pass over thousands.
         if tournament.on_ladder:
             self._seat_ladder(held, now)
         if not self._starts_left:

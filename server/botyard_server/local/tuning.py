@@ -26,7 +26,8 @@ def run_tuned(main: Coroutine[None, None, None]) -> None:
 def calm_collector() -> None:
     """Play makes almost no cycles, and by default the collector would keep walking every live match.
 
-    So full collections are rare. The middle generation is emptied often, since all answers wait for it.
+    Even a young collection walks what each stream is waiting on, so those are rare too. The middle
+    generation is emptied every other time, to keep each pause short.
     """
     gc.freeze()
-    gc.set_threshold(15_000, 0, 700)
+    gc.set_threshold(100_000, 0, 100)
