@@ -3,23 +3,32 @@
 import asyncio
 import logging
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import SimpleQueue
 
+from botyard.bot.driver import FINISH_SECONDS
 from botyard.bot.player import BotCrash, BotTimeout, Player
 from botyard.v1.play_pb2 import Answer, BotMessage, Crash, Decision, Finish, Ready
 
 log = logging.getLogger("botyard")
 FINISHED_KEPT = 2000
+# Long enough for a bot that hangs in `finish` to have been stopped.
+WIND_UP_SECONDS = FINISH_SECONDS + 5
 Send = Callable[[BotMessage], None]
 
 
 class Seat:
-    """One match, on a daemon thread: a bot that hangs holds up neither its other matches nor the exit."""
+    """One match, on a daemon thread: a bot that hangs holds up neither its other matches nor the exit.
 
-    def __init__(self, player: Player, send: Send, says_ready: bool) -> None:
+    It first waits for the threads in `after`.
+    """
+
+    def __init__(
+        self, player: Player, send: Send, says_ready: bool, after: Sequence[threading.Thread]
+    ) -> None:
         self.player = player
         self.number = 0
         self.done = asyncio.Event()
@@ -30,7 +39,8 @@ class Seat:
         # The latest that it said about the open decision, to say again if asked again.
         self._said: BotMessage | None = None
         self._work: SimpleQueue[Decision | Finish | None] = SimpleQueue()
-        threading.Thread(target=self._run, daemon=True, name="botyard-seat").start()
+        self.thread = threading.Thread(target=self._run, args=[after], daemon=True, name="botyard-seat")
+        self.thread.start()
 
     def ask(self, decision: Decision) -> None:
         if decision.number > self.number:
@@ -44,7 +54,10 @@ class Seat:
     def end(self, finish: Finish | None) -> None:
         self._work.put(finish)
 
-    def _run(self) -> None:
+    def _run(self, after: Sequence[threading.Thread]) -> None:
+        deadline = time.monotonic() + WIND_UP_SECONDS
+        for thread in after:
+            thread.join(max(0, deadline - time.monotonic()))
         while isinstance(work := self._work.get(), Decision):
             self._post(self._say, work.number, self._think(work))
         if work:
@@ -94,6 +107,7 @@ class Seats:
         self._send = send
         self._says_ready = says_ready
         self._finished: OrderedDict[str, None] = OrderedDict()
+        self._winding_up: list[threading.Thread] = []
 
     def ask(self, decision: Decision) -> None:
         match_id = decision.match_id
@@ -101,7 +115,9 @@ class Seats:
             player = min(
                 self._players, key=lambda each: sum(seat.player is each for seat in self.playing.values())
             )
-            self.playing[match_id] = Seat(player, self._send, self._says_ready)
+            # A bot that hung in its last match is about to be restarted. Until `Ready`, that is free.
+            after = self._winding_up if self._says_ready else []
+            self.playing[match_id] = Seat(player, self._send, self._says_ready, after)
         if seat := self.playing.get(match_id):
             seat.ask(decision)
 
@@ -114,6 +130,7 @@ class Seats:
             self._finished.popitem(last=False)
         if seat := self.playing.pop(finish.match_id, None):
             seat.end(finish)
+            self._winding_up = [*filter(threading.Thread.is_alive, self._winding_up), seat.thread]
         return seat
 
     def abandon(self) -> None:
