@@ -1,7 +1,9 @@
 """Pairing a Swiss round, recording a result and reading standings: python -m benchmarks.pairing"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import partial
+from itertools import islice
 from multiprocessing import get_context
 from random import Random
 from statistics import mean, median
@@ -21,6 +23,7 @@ FIELD = 1000
 ROUNDS = 8
 TRIALS = 3
 PAGE = 50
+READ_EVERY = 40
 
 
 def timed(action: Callable[[], T], seconds: list[float]) -> T:
@@ -47,9 +50,10 @@ class Run:
         self.pairing: list[float] = []
         self.recording: list[float] = []
         self.reading: list[float] = []
+        self.is_read = False
 
-    def play(self, worker: Executor, read_every: int = 0) -> "Run":
-        """As on a server, the search runs in a process that does not hold the tournament."""
+    def play(self, worker: Executor) -> Iterator[None]:
+        """Yields after each result. As on a server, the search runs in a process without the tournament."""
         tournament = self.tournament
         while tournament.status != "finished":
             while job := tournament.pairing_job(0):
@@ -59,13 +63,14 @@ class Run:
             for heat in tournament.due():
                 for fixture in heat.fixtures:
                     tournament.apply(fixture.scheduled(0))
-                    self._finish(fixture, read_every)
+                    self._finish(fixture)
+                    yield
             if entry := tournament.ladder_match(dict.fromkeys(self.bots, "v1"), [], 0):
                 tournament.apply(entry)
-                self._finish(tournament.running[entry.id], read_every)
-        return self
+                self._finish(tournament.running[entry.id])
+                yield
 
-    def _finish(self, fixture: Fixture, read_every: int) -> None:
+    def _finish(self, fixture: Fixture) -> None:
         scores: list[int | float] = [
             round(self.rng.gauss(-20 * int(b) / len(self.bots), 10)) for b in fixture.bots
         ]
@@ -74,26 +79,44 @@ class Run:
             **known, status="finished", scores=scores, ranks=rank(scores), forfeits=[None] * len(scores)
         )
         timed(lambda: self.tournament.apply(Result(at=0, match=match)), self.recording)
-        if read_every and len(self.recording) % read_every == 0:
+        if self.is_read and len(self.recording) % READ_EVERY == 0:
             timed(lambda: self.tournament.standings(0, PAGE), self.reading)
 
 
+def finished(run: Run, worker: Executor) -> Run:
+    for _ in run.play(worker):
+        pass
+    return run
+
+
 def swiss(worker: Executor, field: int, table: int) -> list[float]:
-    return Run(field, table, format="swiss", rounds=ROUNDS, matches=1).play(worker).pairing
+    return finished(Run(field, table, format="swiss", rounds=ROUNDS, matches=1), worker).pairing
 
 
-def early_and_late(seconds: list[float]) -> str:
-    """The second tenth against the last: in the first, many bots have no result to be sorted by.
+def early_and_late(start: Callable[[], Run], worker: Executor) -> tuple[Run, Run]:
+    """The second tenth and the last, taking turns so that the machine's changes of speed hit both alike.
 
-    Medians, since one pause of the garbage collector outweighs a thousand results.
+    In the first tenth, many bots have no result to be sorted by.
     """
-    tenth = len(seconds) // 10
-    early, late = median(seconds[tenth : 2 * tenth]), median(seconds[-tenth:])
+    tenth = len(finished(start(), worker).recording) // 10
+    early, late = start(), start()
+    plays = []
+    for run, skipped in ((early, tenth), (late, 9 * tenth)):
+        plays.append(run.play(worker))
+        list(islice(plays[-1], skipped))
+        run.recording, run.is_read = [], True
+    list(islice(zip(*plays, strict=False), tenth))
+    return early, late
+
+
+def compared(*seconds: list[float]) -> str:
+    """Medians, since one pause of the garbage collector outweighs a thousand results."""
+    early, late = map(median, seconds)
     return f"{early * 1e6:,.0f} µs | {late * 1e6:,.0f} µs | {late / early:.2f}"
 
 
 def report(worker: Executor) -> None:
-    Run(8, 2, format="swiss", rounds=7).play(worker)  # Loads networkx.
+    finished(Run(8, 2, format="swiss", rounds=7), worker)  # Loads networkx.
     print(f"CPU time to pair a Swiss round, in {TRIALS} tournaments of {ROUNDS} rounds.")
     print("The ratio is that of a tournament's mean times, in the median tournament.\n")
     print(
@@ -107,14 +130,14 @@ def report(worker: Executor) -> None:
         print(f"| {table} | {small:.3f} s | {large:.3f} s | {ratio:.1f} |", flush=True)
     print("\n| Tournament | Step | Early, median | Late, median | Ratio (target: about 1) |")
     print("|---|---|---|---|---|")
-    for name, run in {
-        "Swiss, 1,000 bots in fours, 20 rounds": Run(FIELD, 4, format="swiss", rounds=20),
-        "Round robin, 200 bots in twos": Run(200, 2, format="round_robin"),
-        "Ladder, 100 bots in fours": Run(100, 4, format="ladder", until=10_000),
+    for name, start in {
+        "Swiss, 1,000 bots in fours, 20 rounds": partial(Run, FIELD, 4, format="swiss", rounds=20),
+        "Round robin, 200 bots in twos": partial(Run, 200, 2, format="round_robin"),
+        "Ladder, 100 bots in fours": partial(Run, 100, 4, format="ladder", until=10_000),
     }.items():
-        run.play(worker, read_every=40)
-        print(f"| {name} | record a result | {early_and_late(run.recording)} |")
-        print(f"| {name} | read {PAGE} rows after new results | {early_and_late(run.reading)} |", flush=True)
+        early, late = early_and_late(start, worker)
+        print(f"| {name} | record a result | {compared(early.recording, late.recording)} |")
+        print(f"| {name} | read {PAGE} rows after new results | {compared(early.reading, late.reading)} |")
 
 
 if __name__ == "__main__":
