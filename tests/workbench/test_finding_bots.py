@@ -1,6 +1,7 @@
 """Every kind of BOT, as people really save them."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from botyard import Bot, InputError, testing
 from botyard.bot.player import BotCrash
 from botyard.bot.players import open_player
-from tests.workbench.driving import PYTHON, first_decision
+from tests.workbench.driving import PYTHON, first_decision, wait_until
 
 TWO = "return 'take 2'"
 
@@ -196,3 +197,17 @@ def test_bots_with_equal_names_stay_apart_even_from_what_the_test_imported(desk,
     assert [move.action for move in record.moves] == ["take 1", "take 0", "take 2"] * 3
     assert sys.modules.pop("early") is mine
     assert "late" not in sys.modules
+
+
+def test_bots_that_load_in_threads_at_once_each_import_their_own(desk):
+    players = []
+    for number, top in enumerate(["open('loading', 'w').close(); time.sleep(0.3)", "pass"]):
+        desk.bot(f"v{number}/bot.py", "return f'take {helper.N}'", top=f"{top}; import helper")
+        desk.write(f"v{number}/helper.py", f"N = {number}")
+        players.append(open_player(f"v{number}", isolated=False))
+    with closing(players[0]), closing(players[1]), ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(players[0].prepare)
+        wait_until(Path("loading").exists)
+        players[1].prepare()
+        slow.result()
+        assert [player.decide(first_decision()) for player in players] == ["take 0", "take 1"]

@@ -23,6 +23,9 @@ from botyard.v1 import play_pb2
 
 FINISH_SECONDS = 10.0
 
+# One for all bots: loading changes `sys.path`, and `invalidate_caches` is not safe in two threads at once.
+_loading = threading.RLock()
+
 
 class Overtime(BaseException):
     """Raised inside a bot to stop it. Not an Exception, so that a bot is unlikely to catch it."""
@@ -34,14 +37,15 @@ class InProcess(Player):
         self._log = log
         self._class: type[Bot] | None = None
         self._namespace = Namespace(bot.roots if isinstance(bot, Target) else ())
-        self._loading = threading.Lock()
         self._matches: dict[str, tuple[Bot, TurnMaker]] = {}
 
     def prepare(self) -> None:
         self.load()
 
     def load(self) -> type[Bot]:
-        with self._loading:
+        if self._class is not None:
+            return self._class
+        with _loading:
             if self._class is None:
                 _import_games()
                 try:
