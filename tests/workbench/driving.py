@@ -29,6 +29,11 @@ def next_decision(judge, action="take 0"):
     return judge.decision(0)
 
 
+def finish_of(judge):
+    result = judge.result()
+    return play_pb2.Finish(match_id=result.id, match_json=json.dumps(vars(result)))
+
+
 def play_out(player, match_id="m"):
     """Plays seat 0, and returns its actions."""
     judge, actions = referee(match_id), []
@@ -37,7 +42,7 @@ def play_out(player, match_id="m"):
         actions.append(player.decide(judge.decision(0)))
         judge.answer(0, actions[-1])
         judge.answer(1, "take 1")
-    player.finish(play_pb2.Finish(match_id=match_id, match_json=json.dumps(vars(judge.result()))))
+    player.finish(finish_of(judge))
     return actions
 
 

@@ -12,6 +12,7 @@ from itertools import cycle
 import grpc
 
 from botyard._errors import BotyardError, Unavailable
+from botyard.bot.driver import FINISH_SECONDS
 from botyard.bot.player import Player
 from botyard.client.address import PROTOCOL_VERSION, Address
 from botyard.client.seats import Seat, Seats
@@ -23,7 +24,6 @@ Stream = grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.05, 2.0
 CONNECT_S, WELCOME_S = 4.0, 30.0
 HEARTBEATS_MISSED = 3
-FINISH_S = 10.0
 # How a stream ends when the way to the server breaks.
 BROKEN = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN, grpc.StatusCode.OK)
 
@@ -92,7 +92,7 @@ class Connection:
                     task.cancel()
         for seat in self._leaving or ():
             with suppress(TimeoutError):
-                await asyncio.wait_for(seat.done.wait(), FINISH_S)
+                await asyncio.wait_for(seat.done.wait(), FINISH_SECONDS)
 
     async def _read(self, stream: Stream, node: Address) -> None:
         goodbye = None

@@ -115,9 +115,7 @@ class Seats:
             player = min(
                 self._players, key=lambda each: sum(seat.player is each for seat in self.playing.values())
             )
-            # A bot that hung in its last match is about to be restarted. Until `Ready`, that is free.
-            after = self._winding_up if self._says_ready else []
-            self.playing[match_id] = Seat(player, self._send, self._says_ready, after)
+            self.playing[match_id] = Seat(player, self._send, self._says_ready, self._winding_up)
         if seat := self.playing.get(match_id):
             seat.ask(decision)
 
@@ -130,7 +128,9 @@ class Seats:
             self._finished.popitem(last=False)
         if seat := self.playing.pop(finish.match_id, None):
             seat.end(finish)
-            self._winding_up = [*filter(threading.Thread.is_alive, self._winding_up), seat.thread]
+            # If it hung, it is about to be restarted. Its next match can wait for that until `Ready`.
+            if self._says_ready:
+                self._winding_up = [*filter(threading.Thread.is_alive, self._winding_up), seat.thread]
         return seat
 
     def abandon(self) -> None:
