@@ -11,7 +11,6 @@ import grpc
 from gevent.pool import Group
 from locust import User, task
 from locust.env import Environment
-from locust.exception import StopUser
 
 from botyard.client.address import PROTOCOL_VERSION, Address
 from botyard.v1.play_pb2 import BotMessage, Decision, PlayRequest, ServerMessage
@@ -35,6 +34,7 @@ class Player(User):
         self._timers = Group()
         self._welcomed = False
         self._dropped = False
+        self._done = False
         self._match: str | None = None
         # Its latest decision's id, and the action once it has thought of one.
         self._asked, self._action = "", ""
@@ -54,6 +54,9 @@ class Player(User):
     @task
     def play(self) -> None:
         """One connection, for as long as it lasts."""
+        if self._done:  # Locust logs an error for a user that ends itself while it is stopping them all.
+            gevent.sleep(RETRY_S)
+            return
         hello = {"token": self._token, "protocol_version": PROTOCOL_VERSION, "instance": self._instance}
         self._outbox, self._dropped, began = SimpleQueue(), False, time.monotonic()
         self._carried_over = self._asked
@@ -72,9 +75,10 @@ class Player(User):
         if self._dropped:
             return
         if WORKER.draining:  # Its token has been revoked, or is about to be.
-            raise StopUser
-        stats.record(self.environment, "stream", error=problem)
-        gevent.sleep(RETRY_S)
+            self._done = True
+        else:
+            stats.record(self.environment, "stream", error=problem)
+            gevent.sleep(RETRY_S)
 
     def _take(self, message: ServerMessage, stream: Any, began: float) -> None:
         match message.WhichOneof("kind"):

@@ -89,6 +89,7 @@ def server(tmp_path):
 def test_a_scenario_plays_real_matches_and_tidies_up(server, scenario, options, rows):
     code, output = server.run(scenario, "--users", "8", *options, rows=rows)
     assert code == 0, output
+    assert "/ERROR/" not in output
     matches = server.client.matches()
     assert verdict(output, "Matches finished") == (str(len(matches)), "ok")
     assert not any(kind for match in matches for kind in match.forfeits)
