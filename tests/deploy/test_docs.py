@@ -1,12 +1,6 @@
-"""docs/deploying.md: its limits are the code's, its URLs parse, and its backups restore."""
+"""docs/deploying.md: its limits are the code's, and its URLs parse."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
-
-import pytest
 
 from botyard.match import clock, record, referee
 from botyard.tournament import names, settings, text, tournament
@@ -14,10 +8,8 @@ from botyard_server.director import singles
 from botyard_server.gateway import limits
 from botyard_server.node import NodeSettings
 from botyard_server.store.redis_url import RedisUrl
-from tests.chaos.stage import Stage, finish, move
-from tests.support.programs import ROOT, need
+from tests.deploy.page import section
 
-PAGE = (ROOT / "docs/deploying.md").read_text(encoding="utf-8")
 MIB = 2**20
 GATEWAY = {
     "A frame or request": ["FRAME_BYTES"],
@@ -53,10 +45,6 @@ OTHERS = {
 }
 
 
-def section(heading):
-    return re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", PAGE, re.MULTILINE | re.DOTALL)[1]
-
-
 def figures(cell):
     found = re.findall(r"(\d[\d,]*)( MiB)?", cell)
     return [int(digits.replace(",", "")) * (MIB if unit else 1) for digits, unit in found]
@@ -77,43 +65,3 @@ def test_the_stores_urls_parse():
         (2, None),
         (1, None),
     ]
-
-
-def run_as_documented(heading, folder, **variables):
-    [script] = re.findall(r"```sh\n(.*?)```", section(heading), re.DOTALL)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(
-        ["sh", "-ec", script], cwd=folder, env={"PATH": path, **variables}, check=True, timeout=120
-    )
-
-
-@pytest.mark.parametrize("kind", ["SQLite", "Redis"])
-async def test_a_backup_made_in_mid_match_is_restored(tmp_path, kind):
-    async with Stage(tmp_path) as stage:
-        server, store, variables = None, tmp_path / "botyard.sqlite", {}
-        if kind == "Redis":
-            need("redis-cli", "redis-tools")
-            store = (server := stage.redis(password="sesame")).url
-            variables = {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": str(server.port)}
-            variables |= {"REDISCLI_AUTH": "sesame", "REDIS_DIR": str(server.folder)}
-        node = stage.node(store)
-        anne, first = await stage.duel(node)
-        second = await move(anne, first)
-        run_as_documented(f"Back up {kind}", tmp_path, **variables)
-        await move(anne, second)
-        await stage.at(node).client.add_bot("Too late")
-
-        await stage.dismiss()
-        node.kill()
-        if server:
-            server.kill()
-        run_as_documented(f"Restore {kind}", tmp_path, **variables)
-        if server:
-            server.start()
-
-        yard = stage.at(node.start())
-        assert [bot.name for bot in await yard.client.bots()] == ["Anne", "Bart"]
-        await yard.bot("Bart")
-        anne = await yard.wire("Anne")
-        assert (await anne.expect("decision")).id == second.id
-        await finish(yard.client, anne, second)

@@ -120,8 +120,12 @@ class Fleet(ExitStack):
             master.admin.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
             master.admin.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
             master.admin.execute_command("CLUSTER", "MEET", "127.0.0.1", masters[0].port, buses[0])
-        until(lambda: all(b"cluster_state:ok" in m.admin.execute_command("CLUSTER", "INFO") for m in masters))
+        until(lambda: cluster_is_up(masters))
         return masters
+
+
+def cluster_is_up(masters):
+    return all(b"cluster_state:ok" in each.admin.execute_command("CLUSTER", "INFO") for each in masters)
 
 
 class SentinelGroup:

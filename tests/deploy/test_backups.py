@@ -1,0 +1,117 @@
+"""Each store is backed up in mid-match, and restored, with the commands of docs/deploying.md."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.chaos.stage import finish, move
+from tests.deploy.page import section
+from tests.support.processes import SentinelGroup, cluster_is_up
+from tests.support.programs import need
+from tests.support.redis import until
+
+PASSWORD = "sesame"
+
+
+def run_as_documented(heading, folder, **variables):
+    [script] = re.findall(r"```sh\n(.*?)```", section(heading), re.DOTALL)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(
+        ["sh", "-ec", script], cwd=folder, env={"PATH": path, **variables}, check=True, timeout=120
+    )
+
+
+def back_up(server):
+    need("redis-cli", "redis-tools")
+    login = {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": str(server.port), "REDISCLI_AUTH": PASSWORD}
+    run_as_documented("Back up Redis", server.folder, **login)
+
+
+def restore(server):
+    run_as_documented("Restore Redis", server.folder, REDIS_DIR=str(server.folder))
+    server.start()
+
+
+class Duel:
+    """A match that plays on past its backup, and must come back to where that was made."""
+
+    async def start(self, stage, store):
+        self._stage, self.node = stage, stage.node(store)
+        anne, first = await stage.duel(self.node)
+        self._open = await move(anne, first)
+        return self
+
+    async def play_on_and_stop(self):
+        yard, anne = await self._rejoin()
+        await move(anne, self._open)
+        await yard.client.add_bot("Too late")
+        await self._stage.dismiss()
+        self.node.kill()
+
+    async def finish_from_the_backup(self):
+        self.node.start()
+        yard, anne = await self._rejoin()
+        assert [bot.name for bot in await yard.client.bots()] == ["Anne", "Bart"]
+        await finish(yard.client, anne, self._open)
+
+    async def _rejoin(self):
+        await self._stage.dismiss()
+        yard = self._stage.at(self.node)
+        await yard.bot("Bart")
+        anne = await yard.wire("Anne")
+        assert (await anne.expect("decision")).id == self._open.id
+        return yard, anne
+
+
+async def test_sqlite(stage):
+    duel = await Duel().start(stage, stage.folder / "botyard.sqlite")
+    run_as_documented("Back up SQLite", stage.folder)
+    await duel.play_on_and_stop()
+    run_as_documented("Restore SQLite", stage.folder)
+    await duel.finish_from_the_backup()
+
+
+async def test_one_redis(stage):
+    server = stage.redis(password=PASSWORD)
+    duel = await Duel().start(stage, server.url)
+    back_up(server)
+    await duel.play_on_and_stop()
+    server.kill()
+    restore(server)
+    await duel.finish_from_the_backup()
+
+
+async def test_sentinel_with_a_replica_that_is_ahead_of_the_backup(stage):
+    group = SentinelGroup(stage, password=PASSWORD)
+    master, replica = group.servers
+    duel = await Duel().start(stage, group.url)
+    back_up(master)
+    await duel.play_on_and_stop()
+    for each in [*group.sentinels, replica, master]:
+        each.kill()
+    restore(master)
+    replica.start()
+    until(lambda: replica.admin.info("replication")["master_link_status"] == "up")
+    for sentinel in group.sentinels:
+        sentinel.start()
+    group.settle()
+    group.fail_over()  # So that it is the replica's copy that is played on.
+    await duel.finish_from_the_backup()
+
+
+async def test_a_cluster(stage):
+    masters = stage.cluster(password=PASSWORD)
+    duel = await Duel().start(stage, masters[0].url)
+    assert duel.node.stop() == 0
+    for master in masters:
+        back_up(master)
+    duel.node.start()
+    await duel.play_on_and_stop()
+    for master in masters:
+        master.kill()
+    for master in masters:
+        restore(master)
+    until(lambda: cluster_is_up(masters))
+    await duel.finish_from_the_backup()
