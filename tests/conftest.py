@@ -4,8 +4,6 @@ import signal
 import pytest
 from hypothesis import settings
 
-from tests.chaos.stage import Stage
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every command that the tests start and interrupt.
@@ -18,12 +16,6 @@ def own_settings(tmp_path_factory, monkeypatch):
     for name in [name for name in os.environ if name.startswith("BOTYARD_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("BOTYARD_HOME", str(tmp_path_factory.mktemp("home")))
-
-
-@pytest.fixture
-async def stage(tmp_path):
-    async with Stage(tmp_path) as stage:
-        yield stage
 
 
 @pytest.hookimpl(wrapper=True)

@@ -16,7 +16,7 @@ import yaml
 from botyard.client.address import Address
 from botyard_server.gateway.listener import LIVENESS
 from tests.chaos.certificates import self_signed
-from tests.chaos.stage import Cup, Entrance, Stage
+from tests.chaos.stage import Cup, Entrance
 from tests.support.processes import TOKEN, NodeProcess
 from tests.support.programs import BOTYARD, ROOT, need
 from tests.support.redis import free_port, until
@@ -93,28 +93,27 @@ def front_page(address, certificate):
         return page.read().decode()
 
 
-async def test_the_compose_files_services_play_on_through_the_freeze_of_a_node(tmp_path, monkeypatch):
-    certificate, key = self_signed(tmp_path)
-    (pem := tmp_path / "botyard.pem").write_bytes(certificate.read_bytes() + key.read_bytes())
+async def test_the_compose_files_services_play_on_through_the_freeze_of_a_node(stage, monkeypatch):
+    certificate, key = self_signed(stage.folder)
+    (pem := stage.folder / "botyard.pem").write_bytes(certificate.read_bytes() + key.read_bytes())
     monkeypatch.setenv("BOTYARD_CA", str(certificate))
-    async with Stage(tmp_path) as stage:
-        compose = Compose(stage, pem)
-        compose.redis()
-        nodes = [compose.node(service) for service in ("node-1", "node-2")]
-        log = compose.balancer()
-        assert "botyard" in until(lambda: front_page(compose.address("balancer", 7701), certificate))
-        door = Entrance(Address.parse(f"tls://{compose.address('balancer', 7700)}"), TOKEN)
-        cup = await Cup(stage).start([door])
-        await cup.play()
-        assert all(node.events("bot connected") for node in nodes)
-        assert "Redis" not in nodes[0].log.read_text(encoding="utf-8")  # It has warned of no setting.
+    compose = Compose(stage, pem)
+    compose.redis()
+    nodes = [compose.node(service) for service in ("node-1", "node-2")]
+    log = compose.balancer()
+    assert "botyard" in until(lambda: front_page(compose.address("balancer", 7701), certificate))
+    door = Entrance(Address.parse(f"tls://{compose.address('balancer', 7700)}"), TOKEN)
+    cup = await Cup(stage).start([door])
+    await cup.play()
+    assert all(node.events("bot connected") for node in nodes)
+    assert "Redis" not in nodes[0].log.read_text(encoding="utf-8")  # It has warned of no setting.
 
-        nodes[0].freeze()
-        await asyncio.to_thread(until, lambda: "grpc/node-1 is DOWN" in log.read_text(encoding="utf-8"))
-        await cup.play(40)
-        nodes[0].wake()
-        await asyncio.to_thread(until, lambda: "grpc/node-1 is UP" in log.read_text(encoding="utf-8"))
-        await cup.finish()
+    nodes[0].freeze()
+    await asyncio.to_thread(until, lambda: "grpc/node-1 is DOWN" in log.read_text(encoding="utf-8"))
+    await cup.play(40)
+    nodes[0].wake()
+    await asyncio.to_thread(until, lambda: "grpc/node-1 is UP" in log.read_text(encoding="utf-8"))
+    await cup.finish()
 
 
 def pod(kind, name):

@@ -1,0 +1,3 @@
+from tests.chaos.conftest import stage
+
+__all__ = ["stage"]
