@@ -17,6 +17,8 @@ class Told:
         self.has_ended = False
         # In a contest. The deadline as it was last set or extended, and every upload that was sent.
         self.deadline = None
+        # When an extension last came after the deadline. An upload under way may be refused already.
+        self.reopened_at = -1.0
         self.uploads = []
         # By assignment's number: the worker's process that was given it.
         self.assignments = {}

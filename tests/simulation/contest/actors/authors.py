@@ -50,7 +50,7 @@ async def _submit(world, name, token, key):
     world.told.uploads.append(sent)
     header = {"key": key, "draft": random.random() < 0.1}
     while True:
-        node = random.choice(world.nodes)
+        node, began = random.choice(world.nodes), world.now
         try:
             sent.number = (
                 await upload(world, node, token, sent.program.archive, random.random(), **header)
@@ -66,15 +66,16 @@ async def _submit(world, name, token, key):
                 raise
             else:
                 if "closed" in failure.details:
-                    _check_late(world, sent)
+                    _check_late(world, sent, began)
                 return
         await asyncio.sleep(random.uniform(0.2, 2))
 
 
-def _check_late(world, sent):
+def _check_late(world, sent, began):
     world.counts["uploads that were too late"] += 1
     has_true_clocks = not world.counts["clock drifts"]
-    if has_true_clocks and world.nodes[0].wall() < world.told.deadline:
+    was_open_throughout = began > world.told.reopened_at and world.nodes[0].wall() < world.told.deadline
+    if has_true_clocks and was_open_throughout:
         raise Violation(f"An upload that was in time was lost: {sent}.")
 
 

@@ -100,7 +100,10 @@ async def _rule(world, reason):
         told.rulings[reason] = None if failure.code == Code.UNAVAILABLE else False
     else:
         told.rulings[reason] = True
-        told.deadline = until if action == Steer.ACTION_EXTEND else told.deadline
+        if action == Steer.ACTION_EXTEND:
+            if world.nodes[0].wall() >= told.deadline:
+                told.reopened_at = world.now
+            told.deadline = until
         world.counts["rulings"] += 1
     world.note(reason, action=Steer.Action.Name(action), accepted=told.rulings[reason])
 
