@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from unittest.mock import patch
 
 import pytest
 from google.protobuf import message_factory
@@ -11,7 +12,13 @@ from botyard import NotFound
 from botyard.client.address import FEATURES
 from botyard.client.spectator import Spectator
 from botyard.v1.organise_pb2 import CreateTournamentRequest, PublishRoundRequest, PublishRoundResponse
-from botyard.v1.watch_pb2 import FollowTournamentRequest, GetTournamentRequest, ListMatchesRequest
+from botyard.v1.watch_pb2 import (
+    FollowTournamentRequest,
+    GetTournamentRequest,
+    ListMatchesRequest,
+    ListTournamentsRequest,
+)
+from botyard_server.director.client import DirectorClient
 from botyard_server.director.snapshots import Snapshots
 from tests.server.test_access import ALLOWED, METHODS, ORGANISER
 from tests.server.test_damage import DUEL
@@ -191,6 +198,23 @@ async def test_a_follower_hears_of_each_round_as_it_is_published_and_a_repeat_pu
     assert rounds_heard() == {1, 2} and heard[-1]["reason"] == "Applause."
     assert (await publish(contest, round=2)).repeated and (await contest.summary())["champion"]
     assert "finished, so no round is held" in await refusal(publish(contest))
+
+
+@on_virtual_time
+async def test_a_listing_that_a_publication_overtakes_names_no_held_round(cluster):
+    contest, summaries = await before_the_show(cluster), DirectorClient.tournaments
+    await until_held(contest, ready=True)
+    await publish(contest)
+    await until_held(contest, ready=True)
+
+    async def overtaken(director, request):
+        response = await summaries(director, request)
+        await publish(contest)
+        return response
+
+    with patch.object(DirectorClient, "tournaments", overtaken):
+        [summary] = (await cluster.call("ListTournaments", ListTournamentsRequest(), "")).summaries_json
+    assert "held" not in json.loads(summary)
 
 
 @on_virtual_time
