@@ -20,6 +20,7 @@ PACKAGES = (
     "botyard.games",
     "botyard.games.libertalia",
     "botyard.games.trias",
+    "botyard.games.open_spiel",
 )
 INTRODUCTION = """\
 These names keep working in every later release. So does the generated code in `botyard.v1`, which
