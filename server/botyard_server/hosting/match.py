@@ -1,6 +1,5 @@
 """One running match on its host, and its seats: what each was last asked, and what it has reported."""
 
-import time
 import zlib
 from dataclasses import dataclass
 from typing import Final, Protocol
@@ -159,6 +158,7 @@ class HostedSeat:
         self._game = match.game
         self._index = index
         self._parts = parts
+        self._wall = parts.runtime.clock.wall
         self._timer: LocalTimer | None = None
         # What gateways that the bot has left measured of that decision.
         self._spent_ms = 0
@@ -206,7 +206,7 @@ class HostedSeat:
         state = game.referee.seats[index]
         if self._number != state.decisions:
             self._number, self._spent_ms, self._is_overdue = state.decisions, 0, False
-            self.asked_at = time.time()
+            self.asked_at = self._wall()
         elif self._session:
             return
         if not (timer and timer.is_direct and self._session):
