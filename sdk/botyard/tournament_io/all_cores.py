@@ -21,8 +21,8 @@ from botyard.runner.cores import cores
 
 Batch = TypeVar("Batch")
 Outcome = TypeVar("Outcome")
-# Starting a process takes a large part of a second, so each must have at least this much work.
-WORK_PER_PROCESS_S = 1.5
+# Starting a process takes up to half a second, so each must have at least this much work.
+WORK_PER_PROCESS_S = 0.75
 # The first batch also pays for imports, so it says little about the rest.
 SAMPLED_BATCHES = 3
 CHILD = (
