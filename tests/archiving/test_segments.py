@@ -2,11 +2,13 @@
 
 import asyncio
 from random import Random
+from unittest.mock import AsyncMock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from botyard.v1.stored_pb2 import Listing
 from botyard_server.cluster.outages import Outages
 from botyard_server.cluster.transaction import OwnedLane, Writer
 from botyard_server.director.archiving.log_archiver import LogArchiver
@@ -57,6 +59,20 @@ async def test_a_file_in_a_folder_that_is_cut_short_loses_only_its_end(tmp_path)
     for lost in ("32", "64"):  # The cut is within the one's block, and before the other's.
         with pytest.raises(DamagedSegment, match=f"{key} of the file store is damaged"):
             await matches.contents(lost)
+
+
+async def test_scattered_listings_take_one_read_and_few_are_unpacked(monkeypatch):
+    listings = [Listing(lane="lane-1", match_json=b"%04d" % number * 100) for number in range(512)]
+    packed = [listing.SerializeToString() for listing in listings]
+    segment, places = pack_matches("", b"a", packed, [MatchContents(b"")] * 512)
+    await (files := MemoryFileStore()).put(segment.key, bytes(segment.data))
+    monkeypatch.setattr(files, "get_range", get_range := AsyncMock(wraps=files.get_range))
+    matches = ArchivedMatches(MemoryStore(), segments := Segments(files, Runtime().metrics))
+    for reads, numbers in [(1, [300]), (2, [511, 301, 15, 0, 16]), (2, [17, 500])]:
+        found = await matches.listings({str(number): places[number] for number in numbers})
+        assert found == {str(number): listings[number] for number in numbers}
+        assert get_range.call_count == reads
+    assert segments._cached_bytes < sum(map(len, packed)) / 4
 
 
 class Index:

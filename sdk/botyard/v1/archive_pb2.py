@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62otyard/v1/archive.proto\x12\nbotyard.v1\"Z\n\x05\x42lock\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05items\x18\x02 \x03(\x0c\x12\x12\n\nmove_times\x18\x03 \x03(\x0c\x12\r\n\x05notes\x18\x04 \x03(\x0c\x12\x12\n\nchallenges\x18\x05 \x03(\x0c\"\x90\x01\n\nMatchPlace\x12\x0f\n\x07segment\x18\x01 \x01(\x0c\x12\x15\n\rlistings_size\x18\x02 \x01(\r\x12\x0f\n\x07listing\x18\x03 \x01(\r\x12\x15\n\rrecords_start\x18\x04 \x01(\x04\x12\x14\n\x0crecords_size\x18\x05 \x01(\r\x12\x0e\n\x06record\x18\x06 \x01(\r\x12\x0c\n\x04void\x18\x07 \x01(\x08\"\x98\x01\n\x08LogParts\x12(\n\x05parts\x18\x01 \x03(\x0b\x32\x19.botyard.v1.LogParts.Part\x1a\x62\n\x04Part\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x04\x12\x0c\n\x04size\x18\x03 \x01(\r\x12\r\n\x05\x66irst\x18\x04 \x01(\x04\x12\x0c\n\x04last\x18\x05 \x01(\x04\x12\x13\n\x0btournaments\x18\x06 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62otyard/v1/archive.proto\x12\nbotyard.v1\"Z\n\x05\x42lock\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05items\x18\x02 \x03(\x0c\x12\x12\n\nmove_times\x18\x03 \x03(\x0c\x12\r\n\x05notes\x18\x04 \x03(\x0c\x12\x12\n\nchallenges\x18\x05 \x03(\x0c\"\xa8\x01\n\nMatchPlace\x12\x0f\n\x07segment\x18\x01 \x01(\x0c\x12\x16\n\x0elistings_start\x18\x08 \x01(\r\x12\x15\n\rlistings_size\x18\x02 \x01(\r\x12\x0f\n\x07listing\x18\x03 \x01(\r\x12\x15\n\rrecords_start\x18\x04 \x01(\x04\x12\x14\n\x0crecords_size\x18\x05 \x01(\r\x12\x0e\n\x06record\x18\x06 \x01(\r\x12\x0c\n\x04void\x18\x07 \x01(\x08\"\x98\x01\n\x08LogParts\x12(\n\x05parts\x18\x01 \x03(\x0b\x32\x19.botyard.v1.LogParts.Part\x1a\x62\n\x04Part\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x04\x12\x0c\n\x04size\x18\x03 \x01(\r\x12\r\n\x05\x66irst\x18\x04 \x01(\x04\x12\x0c\n\x04last\x18\x05 \x01(\x04\x12\x13\n\x0btournaments\x18\x06 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,9 +34,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BLOCK']._serialized_start=40
   _globals['_BLOCK']._serialized_end=130
   _globals['_MATCHPLACE']._serialized_start=133
-  _globals['_MATCHPLACE']._serialized_end=277
-  _globals['_LOGPARTS']._serialized_start=280
-  _globals['_LOGPARTS']._serialized_end=432
-  _globals['_LOGPARTS_PART']._serialized_start=334
-  _globals['_LOGPARTS_PART']._serialized_end=432
+  _globals['_MATCHPLACE']._serialized_end=301
+  _globals['_LOGPARTS']._serialized_start=304
+  _globals['_LOGPARTS']._serialized_end=456
+  _globals['_LOGPARTS_PART']._serialized_start=358
+  _globals['_LOGPARTS_PART']._serialized_end=456
 # @@protoc_insertion_point(module_scope)

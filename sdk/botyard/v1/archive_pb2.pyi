@@ -56,11 +56,12 @@ global___Block = Block
 
 @typing.final
 class MatchPlace(google.protobuf.message.Message):
-    """Where an archived match is. Its segment begins with the block of listings."""
+    """Where an archived match is. Its segment begins with the blocks of listings."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SEGMENT_FIELD_NUMBER: builtins.int
+    LISTINGS_START_FIELD_NUMBER: builtins.int
     LISTINGS_SIZE_FIELD_NUMBER: builtins.int
     LISTING_FIELD_NUMBER: builtins.int
     RECORDS_START_FIELD_NUMBER: builtins.int
@@ -69,6 +70,7 @@ class MatchPlace(google.protobuf.message.Message):
     VOID_FIELD_NUMBER: builtins.int
     segment: builtins.bytes
     """The last part of the segment's key."""
+    listings_start: builtins.int
     listings_size: builtins.int
     listing: builtins.int
     """Its index in that block."""
@@ -81,6 +83,7 @@ class MatchPlace(google.protobuf.message.Message):
         self,
         *,
         segment: builtins.bytes = ...,
+        listings_start: builtins.int = ...,
         listings_size: builtins.int = ...,
         listing: builtins.int = ...,
         records_start: builtins.int = ...,
@@ -88,7 +91,7 @@ class MatchPlace(google.protobuf.message.Message):
         record: builtins.int = ...,
         void: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["listing", b"listing", "listings_size", b"listings_size", "record", b"record", "records_size", b"records_size", "records_start", b"records_start", "segment", b"segment", "void", b"void"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["listing", b"listing", "listings_size", b"listings_size", "listings_start", b"listings_start", "record", b"record", "records_size", b"records_size", "records_start", b"records_start", "segment", b"segment", "void", b"void"]) -> None: ...
 
 global___MatchPlace = MatchPlace
 

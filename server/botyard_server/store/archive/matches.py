@@ -1,4 +1,4 @@
-"""Archived matches. A segment has one block of listings, and then small blocks of records."""
+"""Archived matches. A segment has small blocks of listings, and then small blocks of records."""
 
 import json
 import re
@@ -21,6 +21,8 @@ from botyard_server.store.port import Store
 KIND = "matches"
 # One record is read by unpacking its whole block, and a larger block compresses better.
 BLOCK_RECORDS, BLOCK_BYTES = 32, 2**19
+# A page of one bot's matches needs a few listings from all over a segment.
+BLOCK_LISTINGS = 16
 # Most of a record is the same few words around each move's time, and times compress better by themselves.
 # JSON has no control characters, so two of those can stand for the words.
 _BEFORE_TIME, _AFTER_TIME, _BEFORE_ACTION = b'","elapsed_ms":', b',"stand_in":false},{"seat":', b',"action":"'
@@ -45,20 +47,17 @@ def pack_matches(
     tournament: str, name: bytes, listings: Sequence[bytes], contents: Sequence[MatchContents]
 ) -> tuple[NewSegment, list[MatchPlace]]:
     segment, places = NewSegment(keys.segment(tournament, KIND, name)), list[MatchPlace]()
-    listings_size = segment.add(Block(items=listings)).size
-    for block in _blocks(contents):
-        _, start, size = segment.add(block)
+    for first in range(0, len(listings), BLOCK_LISTINGS):
+        _, start, size = segment.add(block := Block(items=listings[first : first + BLOCK_LISTINGS]))
         places += [
-            MatchPlace(
-                segment=name,
-                listings_size=listings_size,
-                listing=len(places) + index,
-                records_start=start,
-                records_size=size,
-                record=index,
-            )
+            MatchPlace(segment=name, listings_start=start, listings_size=size, listing=index)
             for index in range(len(block.items))
         ]
+    without_record = iter(places)
+    for block in _blocks(contents):
+        _, start, size = segment.add(block)
+        for index in range(len(block.items)):
+            next(without_record).MergeFrom(MatchPlace(records_start=start, records_size=size, record=index))
     return segment, places
 
 
@@ -114,11 +113,15 @@ class ArchivedMatches:
 
     async def listings(self, places: dict[str, MatchPlace]) -> dict[str, Listing]:
         """The matches must all be in one segment."""
-        id, place = next(iter(places.items()))
-        items = (await self._segments.block(Extent(_key(id, place), 0, place.listings_size))).items
+        key, found = _key(*next(iter(places.items()))), dict[str, Listing]()
+        spans = {place.listings_start: place.listings_size for place in places.values()}
+        blocks = await self._segments.blocks([Extent(key, start, size) for start, size in spans.items()])
+        items = {start: block.items for start, block in zip(spans, blocks, strict=True)}
         with decoding("the listing of an archived match"):
-            found = {id: Listing.FromString(items[place.listing]) for id, place in places.items()}
-            return {id: voided(listing) if places[id].void else listing for id, listing in found.items()}
+            for id, place in places.items():
+                listing = Listing.FromString(items[place.listings_start][place.listing])
+                found[id] = voided(listing) if place.void else listing
+        return found
 
     async def contents(self, match_id: str) -> MatchContents | None:
         if (place := (await self.places([match_id])).get(match_id)) is None:

@@ -1,6 +1,8 @@
 """A segment is a file of compressed blocks that never changes. The store says where each block is."""
 
 import asyncio
+from collections import OrderedDict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,7 +18,7 @@ from botyard_server.store.files.port import FilesUnavailable, MissingFile
 
 LEVEL = 6
 CACHED_BYTES = 4 * 2**20
-# A block that is smaller than this unpacks in less time than a hop to a thread takes.
+# Less than this unpacks in less time than a hop to a thread takes.
 SMALL_BYTES = 2**16
 # No block is this large unpacked, but a damaged header could claim any size.
 LARGEST_BYTES = 2**30
@@ -54,42 +56,56 @@ class Segments:
         self._files = files
         self._metrics = metrics
         # Each with its size. The one that was used last is last.
-        self._cache: dict[Extent, tuple[Block, int]] = {}
+        self._cache = OrderedDict[Extent, tuple[Block, int]]()
         self._cached_bytes = 0
         self._decompressor = zstandard.ZstdDecompressor()
 
     async def block(self, extent: Extent) -> Block:
         """Raises DamagedSegment or FilesUnavailable."""
-        if extent not in self._cache:
+        [block] = await self.blocks([extent])
+        return block
+
+    async def blocks(self, extents: Sequence[Extent]) -> list[Block]:
+        """They must be near each other in one segment, since it is read once for all of them."""
+        found = {extent: self._cache[extent] for extent in extents if extent in self._cache}
+        if missing := [extent for extent in extents if extent not in found]:
             try:
-                block, size = await self._read(extent)
+                found |= await self._read(missing)
             except DamagedSegment:
                 self._metrics.damaged_segments.inc()
                 raise
-            if extent not in self._cache:
-                self._cache[extent] = block, size
+        for extent, (block, size) in found.items():
+            if self._cache.pop(extent, None) is None:
                 self._cached_bytes += size
-        self._cache[extent] = block, _ = self._cache.pop(extent)
+            self._cache[extent] = block, size
         while self._cached_bytes > CACHED_BYTES and len(self._cache) > 1:
-            self._cached_bytes -= self._cache.pop(next(iter(self._cache)))[1]
-        return block
+            self._cached_bytes -= self._cache.popitem(last=False)[1][1]
+        return [found[extent][0] for extent in extents]
 
-    async def _read(self, extent: Extent) -> tuple[Block, int]:
-        key, start, size = extent
+    async def _read(self, extents: list[Extent]) -> dict[Extent, tuple[Block, int]]:
+        key, start, _ = min(extents)
+        end = max(extent.start + extent.size for extent in extents)
         try:
             try:
-                data = await self._files.get_range(key, start, start + size)
+                data = await self._files.get_range(key, start, end)
             except FilesUnavailable:
                 # A range that begins past the end of a shortened file fails as an outage does.
-                if (await self._files.stream(key)).size >= start + size:
+                if (await self._files.stream(key)).size >= end:
                     raise
                 data = b""
         except MissingFile:
             await self._files.verify()
             raise DamagedSegment(key, "missing") from None
-        if size < SMALL_BYTES:
-            return _unpack(key, data, self._decompressor)
-        return await asyncio.to_thread(_unpack, key, data, zstandard.ZstdDecompressor())
+
+        def unpacked(decompressor: zstandard.ZstdDecompressor) -> dict[Extent, tuple[Block, int]]:
+            return {
+                each: _unpack(key, data[each.start - start : each.start - start + each.size], decompressor)
+                for each in extents
+            }
+
+        if len(data) < SMALL_BYTES:
+            return unpacked(self._decompressor)
+        return await asyncio.to_thread(unpacked, zstandard.ZstdDecompressor())
 
 
 def _unpack(key: str, data: bytes, decompressor: zstandard.ZstdDecompressor) -> tuple[Block, int]:
