@@ -85,6 +85,27 @@ def test_a_damaged_segment_is_named_and_costs_only_what_is_in_it(harm):
     test()
 
 
+@while_archiving()
+async def test_a_former_director_that_wakes_within_a_batch_reports_no_damage(cluster):
+    world, director, get = cluster.world, cluster.nodes[0], cluster.nodes[0].link.get
+    world.files.down = True
+    ids = await duels(cluster, await two_bots(cluster), 2)
+
+    async def freeze_before_the_records(lane, table, keys):
+        if table == names.RECORDS and len(keys) == len(ids):
+            director.link.get = get
+            director.freeze()
+            await asyncio.sleep(0.001)
+        return await get(lane, table, keys)
+
+    director.link.get, world.files.down = freeze_before_the_records, False
+    await until_archived(world.store)
+    assert not director.is_running
+    director.thaw()
+    await asyncio.sleep(10)  # Any error that a node logs fails the test.
+    assert (await listed(cluster))[0] == ids
+
+
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("after_s", [0, 0.06])
 def test_a_crash_at_any_step_leaves_no_gap_and_in_the_end_nothing_spare(step, after_s):

@@ -75,8 +75,7 @@ class MatchArchiver:
 
     async def is_due(self) -> bool:
         store, policy = self._store, self._policy
-        with decoding("the archive's place among the matches"):
-            self._done = int(await store.get_one(DIRECTOR, SERVER, names.ARCHIVED_MATCHES) or 0)
+        self._done = await self._read_done()
         for number, _ in await store.read_back(DIRECTOR, matches_log(), None, 1):
             if number != self._ended:
                 self._ended, self._ended_at = number, self._clock.now()
@@ -92,6 +91,8 @@ class MatchArchiver:
     async def archive_batch(self) -> None:
         """After `is_due`. The indexes go first, since only this batch says whose have grown."""
         batch = await self._read_batch()
+        if await self._read_done() != self._done:
+            return  # A newer director has archived them meanwhile, so a missing record is no damage.
         by_tournament = defaultdict(list)
         for match in batch:
             match.tournament = tournament_of(match.id)
@@ -105,6 +106,10 @@ class MatchArchiver:
             await self._segments.put(segment)
         for start in range(0, len(batch), MATCHES_PER_WRITE):
             await self._point_to(batch[start : start + MATCHES_PER_WRITE])
+
+    async def _read_done(self) -> int:
+        with decoding("the archive's place among the matches"):
+            return int(await self._store.get_one(DIRECTOR, SERVER, names.ARCHIVED_MATCHES) or 0)
 
     async def _read_batch(self) -> list[_Ended]:
         batch, size, full = list[_Ended](), 0, self._policy.full_batch
