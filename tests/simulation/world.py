@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from random import Random
@@ -58,6 +59,9 @@ class World:
 
     def __enter__(self):
         self._exit.enter_context(tally.installed())
+        # A node that crashes leaves the files of its uploads behind.
+        scratch = self._exit.enter_context(tempfile.TemporaryDirectory())
+        self._exit.enter_context(patch.object(tempfile, "tempdir", scratch))
         # Tournaments here are short, and must have snapshots all the same.
         self._exit.enter_context(patch.multiple(snapshots, LEAST_INTERVAL=12, INTERVAL_PER_PART=0))
         self._exit.callback(structlog.configure, **structlog.get_config())
