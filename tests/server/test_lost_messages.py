@@ -94,6 +94,28 @@ async def test_a_lost_finish_reaches_a_bot_that_moved_after_its_last_decision(cl
 
 
 @on_virtual_time
+async def test_a_lost_finish_reaches_a_bot_that_came_back_to_a_node_with_an_old_decision(cluster):
+    anne, bart = await cluster.connect("anne", node=1), await cluster.connect("bart")
+    id = await cluster.start_match("anne", "bart")
+    await anne.expect("decision")
+    with cluster.holding_messages_from(0) as first_decision:
+        await cluster.connect("anne", node=1)
+    anne = await cluster.connect("anne")
+    for _ in range(3):
+        anne.answer(await anne.expect("decision"))
+        bart.answer(await bart.expect("decision"))
+    anne.answer(await anne.expect("decision"))
+    last = await bart.expect("decision")
+    await cluster.deliver(first_decision)
+    await asyncio.sleep(0.1)
+    anne = await cluster.connect("anne", node=1, match_ids=[id])
+    with cluster.holding_messages_from(0):
+        bart.answer(last)
+        await bart.expect("finish")
+    assert (await anne.expect("finish")).match_id == id
+
+
+@on_virtual_time
 async def test_a_failed_wait_for_messages_is_an_outage_that_ends_though_none_ever_comes(cluster):
     cluster.nodes[0].stop()
     parts = cluster.nodes[1].parts

@@ -89,22 +89,28 @@ class DecisionTimers:
         for player in self._deadlines.take_due(now):
             away = player not in self.streams
             for timer in self.of(player).values():
-                if timer.report:
-                    if timer.has_gone_stale(now):
-                        stale.append((player, timer.match_id))
-                elif away and self._is_excused(player):
-                    timer.stop(now, refund=True)
-                    self._guest_left_at.pop(player, None)
-                elif away and timer.start(now):
-                    pass
-                elif timer.is_late(now):
-                    forfeits.append((timer, Step.KIND_TIMEOUT))
-                elif away and self._guest_has_left(player, now):
-                    forfeits.append((timer, Step.KIND_ABSENT))
+                if timer.has_gone_stale(now, away):
+                    stale.append((player, timer.match_id))
+                if not timer.report and (kind := self._forfeit_due(player, timer, now, away)):
+                    forfeits.append((timer, kind))
                 self._deadlines.add(player, timer.next_check_at(now, away))
         for timer, kind in forfeits:
             timer.settle(kind, "", now)
         return stale
+
+    def _forfeit_due(
+        self, player: str, timer: SeatTimer, now: float, away: bool
+    ) -> Step.Kind.ValueType | None:
+        """For an open decision. It also stops or starts the timer of a bot that is away."""
+        if away and self._is_excused(player):
+            timer.stop(now, refund=True)
+            self._guest_left_at.pop(player, None)
+            return None
+        if away and timer.start(now):
+            return None
+        if timer.is_late(now):
+            return Step.KIND_TIMEOUT
+        return Step.KIND_ABSENT if away and self._guest_has_left(player, now) else None
 
     def _heard_of(self, player: str, match_id: str) -> None:
         if match_id in self.unasked.get(player, ()):

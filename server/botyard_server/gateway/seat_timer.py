@@ -149,9 +149,10 @@ class SeatTimer:
     def is_late(self, now: float) -> bool:
         return self.used_s(now) > self._limit_s + self._parts.allowance_s
 
-    def has_gone_stale(self, now: float) -> bool:
-        """True once for each long silence after an answer."""
-        if now - self._settled_at <= STALE_S:
+    def has_gone_stale(self, now: float, away: bool) -> bool:
+        """True once for each long wait for the host: after an answer, or until it asks a new stream."""
+        waits_for_host = self.report is not None or (self._since is None and not away)
+        if not waits_for_host or now - self._settled_at <= STALE_S:
             return False
         self._settled_at = now
         return True
