@@ -24,7 +24,10 @@ async function serve(host, port) {
     }
   }
 
-  const server = new Server({ transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false });
+  // A comparison freezes the driver for seconds at a time, and its idle connections must outlast that.
+  const http = require("node:http").createServer({ keepAliveTimeout: 0 });
+  const transport = new WebSocketTransport({ server: http, pingInterval: 0 });
+  const server = new Server({ transport, greet: false, gracefullyShutdown: false });
   server.define("cards", Cards);
   await server.listen(port, host);
 }
