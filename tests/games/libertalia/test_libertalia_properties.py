@@ -137,3 +137,13 @@ def test_a_sample_with_a_doubt_survives_deepcopy_and_pickle():
     state = Day(Seat("Surgeon", graveyard=["Parrot", "Cook"]), Seat()).then("revive 18").state
     for twin in (copy.deepcopy(state), pickle.loads(pickle.dumps(state))):
         assert [twin.view(seat) for seat in (0, 1)] == [state.view(seat) for seat in (0, 1)]
+
+
+@few
+@matches
+def test_a_view_from_kept_parts_is_the_one_that_a_new_state_gives(players, seed):
+    rng = Random(seed)
+    for state in positions(players, seed):
+        if rng.random() < 0.5:  # The parts may be many moves old.
+            seat = rng.randrange(players)
+            assert state.packed_view(seat) == state.clone().packed_view(seat)

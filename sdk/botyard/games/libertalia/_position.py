@@ -37,6 +37,9 @@ class Question:
 class LibertaliaPosition(State[LibertaliaView]):
     """The view's fields explain those of the same name."""
 
+    # A part of the last view: see `_view.py`. It is set here because pickles from release 1.0 lack it.
+    packed_supply: object = None
+
     def __init__(self, game: Game[LibertaliaView], chance: Chance, crews: list[Crew]) -> None:
         super().__init__(game)
         self.chance = chance

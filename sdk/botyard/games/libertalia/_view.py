@@ -70,13 +70,16 @@ def pack_view(state: LibertaliaPosition, seat: int | None) -> bytes:
 
 
 def _public(state: LibertaliaPosition) -> bytes:
+    supply = state.packed_supply
+    if not isinstance(supply, _PackedSupply):
+        supply = state.packed_supply = _PackedSupply()
+    supply.update(state)
     parts = [
         _moment(state.campaign, state.day, state.phase, state.question, state.picks_left),
-        delimited(_BAG, _counts(state.bag)),
-        _ranks(_UNDEALT, state.undealt),
+        supply.before_today,
+        _BOOTY.of(state.booty[state.day - 1]),
+        supply.after_today,
     ]
-    for pile in state.booty:
-        parts.append(_BOOTY.of(pile))
     if state.acting:
         parts.append(_ACTING.of(state.acting))
         for card in state.waiting:
@@ -87,6 +90,24 @@ def _public(state: LibertaliaPosition) -> bytes:
         _repack(crew)
         parts.append(crew.packed)
     return b"".join(parts)
+
+
+@mypyc_attr(serializable=True)
+class _PackedSupply:
+    """The bag, the undealt cards and the booty, but for today's: a day's moves change no other pile."""
+
+    def __init__(self) -> None:
+        self.before_today = self.after_today = b""
+        self._made_from = (-1, -1, -1)
+
+    def update(self, state: LibertaliaPosition) -> None:
+        now = (state.undealt, state.day, state.bag)
+        if now != self._made_from:
+            self._made_from = now
+            piles = [_BOOTY.of(pile) for pile in state.booty]
+            unused = delimited(_BAG, _counts(state.bag)) + _ranks(_UNDEALT, state.undealt)
+            self.before_today = unused + b"".join(piles[: state.day - 1])
+            self.after_today = b"".join(piles[state.day :])
 
 
 @mypyc_attr(serializable=True)
