@@ -56,6 +56,8 @@ from botyard_server.store.names import DIRECTOR, ORDERS
 TURN_S = 0.25
 # It rests this many times as long as it worked, so that a busy director takes results in batches.
 REST = 4
+# And at least this long for each running match, which is a small part of what playing one takes.
+REST_PER_MATCH_S = 0.0004
 LONGEST_REST_S = 0.1
 
 
@@ -127,7 +129,8 @@ class Director:
                     await self._take_turn()
                 except Unavailable:
                     await asyncio.sleep(TURN_S)
-                await asyncio.sleep(min((clock.cpu() - began) * REST, LONGEST_REST_S))
+                rest_s = max((clock.cpu() - began) * REST, len(self._dispatcher.running) * REST_PER_MATCH_S)
+                await asyncio.sleep(min(rest_s, LONGEST_REST_S))
                 if not self._results.unread:
                     await wait_for(self.wake, TURN_S)
         finally:
