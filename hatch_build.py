@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # What a search runs, and what a server or a batch of learning matches runs for each decision.
 # The rest stays ordinary Python: users subclass it, or its speed does not matter.
 ENGINES = {
-    "botyard/match": "decision_encoder game_output referee",
+    "botyard/match": "decision_encoder game_output move_log referee",
     "botyard/games": "_chance _state _wire",
     "botyard/games/libertalia": (
         "_cards _characters _crew _position _questions _sample _state _texts _tokens _view"

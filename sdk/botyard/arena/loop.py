@@ -14,6 +14,7 @@ from botyard.bot.errors import BotCrash, BotFailure, BotTimeout
 from botyard.games import load_game
 from botyard.match.game_faults import GAME_FAULTS, describe_fault
 from botyard.match.game_output import GameMistake
+from botyard.match.move_log import MoveLog
 from botyard.match.notes import MatchNotes, NotedAction
 from botyard.match.record import Record, record_of, with_notes
 from botyard.match.referee import Referee, digest
@@ -145,7 +146,7 @@ class _NeverStarted(Referee):
         self.setup = setup
         self.game = load_game(setup.game, len(setup.bots), setup.options)
         self.state = None
-        self.seats, self.moves, self.incidents = [], [], []
+        self.seats, self._log, self.incidents = [], MoveLog(), []
 
     def result(self) -> Match:
         return Match(

@@ -20,7 +20,9 @@ _PACKED_LEGAL: Final[dict[str, bytes]] = {}
 _PACKED_MOVES: Final[dict[int, dict[str, bytes]]] = {}
 
 
-class _SeatHistory:
+class SeatHistory:
+    """How much of the match one seat has been sent."""
+
     def __init__(self) -> None:
         # Where the moves and the events ended when the seat last moved.
         self.moves_read = 0
@@ -38,7 +40,7 @@ class DecisionEncoder:
     So the seats share one history, and no object is kept for a move or an event.
     """
 
-    def __init__(self, match_id: str, seats: int) -> None:
+    def __init__(self, match_id: str) -> None:
         # In bytes: no seat is sent more than this of moves and events.
         self.size = 0
         self._match_id = match_id
@@ -48,7 +50,6 @@ class DecisionEncoder:
         self._public_moves: list[PastMove] = []
         self._public_bytes = 0
         self._packed_events = bytearray()
-        self._histories = [_SeatHistory() for _ in range(seats)]
 
     def public_moves(self) -> list[PastMove]:
         """As a spectator knows them. They are read back only when somebody asks."""
@@ -60,12 +61,12 @@ class DecisionEncoder:
     def events(self) -> list[str]:
         return list(Decision.FromString(bytes(self._packed_events)).events)
 
-    def add_move(self, seat: int, action: str, masked: str) -> None:
+    def add_move(self, seat: int, history: SeatHistory, action: str, masked: str) -> None:
         packed, start = _move(seat, masked), len(self._packed_moves)
         size = len(packed)
         if masked != action:
             secret = _move(seat, action)
-            self._histories[seat].secret_moves.append((start, start + size, secret))
+            history.secret_moves.append((start, start + size, secret))
             size = max(size, len(secret))
         self._packed_moves += packed
         self._move_count += 1
@@ -76,14 +77,14 @@ class DecisionEncoder:
         self._packed_events += packed
         self.size += len(packed)
 
-    def mark_read(self, seat: int) -> None:
-        history = self._histories[seat]
+    def mark_read(self, history: SeatHistory) -> None:
         history.moves_read, history.move_bytes_read = self._move_count, len(self._packed_moves)
         history.event_bytes_read, history.secrets_read = len(self._packed_events), len(history.secret_moves)
 
     def decision(
         self,
         seat: int,
+        history: SeatHistory,
         count: int,
         view: bytes,
         legal: Sequence[str],
@@ -92,7 +93,6 @@ class DecisionEncoder:
         start: Start | None,
     ) -> bytes:
         """A serialised Decision. With a `start`, it has all the moves so far."""
-        history = self._histories[seat]
         first_move = 0 if start else history.moves_read
         parts: list[bytes | bytearray] = [
             delimited(ID, decision_id(self._match_id, seat, count).encode()),

@@ -108,9 +108,9 @@ def checked_text(text: object, name: str) -> str:
 
 
 def checked_sentence(event: Any, names: Sequence[str]) -> str:
-    if not hasattr(event, "tell"):
+    if (tell := getattr(event, "tell", None)) is None:
         raise GameMistake(f"The game's events hold {brief(event)}, which is not an Event.")
-    return checked_text(event.tell(names), "sentence for an event")
+    return checked_text(tell(names), "sentence for an event")
 
 
 def _is_list(items: object) -> bool:

@@ -13,8 +13,9 @@ from mypy_extensions import mypyc_attr
 from botyard._text import printable
 from botyard.games import Game, load_game, rank
 from botyard.match.clock import Clock
-from botyard.match.decision_encoder import DecisionEncoder
+from botyard.match.decision_encoder import DecisionEncoder, SeatHistory
 from botyard.match.game_output import AnyState, GameMistake, OutputChecks, checked_sentence, checked_text
+from botyard.match.move_log import MoveLog
 from botyard.match.moves import Incident, Move
 from botyard.match.seeds import derive
 from botyard.match.summary import Match, Setup, VersionChange, shared_fields
@@ -36,6 +37,7 @@ class SeatState:
         self.illegal = 0
         self.refusal = ""
         self.forfeit: Incident | None = None
+        self.history = SeatHistory()
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -71,14 +73,15 @@ class Referee:
         clock = Clock.parse(setup.clock)
         self._increment_ms = clock.increment_ms if clock else 0
         self.seats = [SeatState(clock.bank_ms if clock else None) for _ in setup.bots]
-        self.moves: list[Move] = []
-        self._encoder = DecisionEncoder(setup.id, len(setup.bots))
+        self._log = MoveLog()
+        self._encoder = DecisionEncoder(setup.id)
         self.incidents: list[Incident] = []
         self.error: str | None = None
         self._version_changes: list[VersionChange] = []
         # The seats that owe an answer, with their legal actions.
         self.asked: dict[int, Sequence[str]] = {}
-        self._held: dict[int, Move] = {}
+        # By seat: its action, and the time that it took.
+        self._held: dict[int, tuple[str, int]] = {}
         for out in setup.no_shows:
             self._mark(out.seat, out.kind, out.message)
         self._advance()
@@ -86,6 +89,10 @@ class Referee:
     @property
     def is_over(self) -> bool:
         return not self.asked
+
+    @property
+    def moves(self) -> list[Move]:
+        return self._log.moves()
 
     @property
     def public_moves(self) -> list[PastMove]:
@@ -105,6 +112,7 @@ class Referee:
         own = self.seats[seat]
         return self._encoder.decision(
             seat,
+            own.history,
             own.decisions,
             self._checked.view(self.state, seat),
             self.asked[seat],
@@ -130,18 +138,18 @@ class Referee:
                 self.forfeit(seat, "timeout", f"It took {elapsed_ms} ms, with {own.bank_ms} ms left.")
                 return
             own.bank_ms -= elapsed_ms
-        if action not in self.asked[seat]:
+        if (legal := _find(action, self.asked[seat])) is None:
             self._refuse(seat, action[:MAX_ACTION], elapsed_ms)
             return
         if own.bank_ms is not None:
             own.bank_ms += self._increment_ms
         own.refusal = ""
-        self._encoder.mark_read(seat)
+        self._encoder.mark_read(own.history)
         del self.asked[seat]
         if self.asked or self._held:
-            self._held[seat] = Move(seat, action, elapsed_ms)
+            self._held[seat] = (legal, elapsed_ms)
         else:
-            self._play(Move(seat, action, elapsed_ms))
+            self._play(seat, legal, elapsed_ms)
         if not self.asked:
             self._advance()
 
@@ -156,7 +164,7 @@ class Referee:
             self._advance()
 
     def change_version(self, seat: int, version: str) -> None:
-        self._version_changes.append(VersionChange(seat, len(self.moves), version))
+        self._version_changes.append(VersionChange(seat, self._log.count, version))
 
     def abort(self, error: str) -> None:
         self.error = error
@@ -181,7 +189,7 @@ class Referee:
         )
 
     def _mark(self, seat: int, kind: str, message: str) -> None:
-        incident = Incident(seat, len(self.moves), kind, printable(message)[:MAX_MESSAGE])
+        incident = Incident(seat, self._log.count, kind, printable(message)[:MAX_MESSAGE])
         self.seats[seat].forfeit = incident
         self.incidents.append(incident)
 
@@ -203,28 +211,30 @@ class Referee:
         if action in self.asked[seat]:  # Tidying must not make a record's refused action legal.
             action += "?"
         own.refusal = f"{action!r} is not legal. The legal actions are: {', '.join(self.asked[seat])}."
-        self.incidents.append(Incident(seat, len(self.moves), "illegal", own.refusal, action, elapsed_ms))
+        self.incidents.append(Incident(seat, self._log.count, "illegal", own.refusal, action, elapsed_ms))
         own.illegal += 1
         if own.illegal < MAX_ILLEGAL:
             own.decisions += 1
         else:
             self.forfeit(seat, "illegal", f"It gave {MAX_ILLEGAL} illegal actions; the last was {action!r}.")
 
-    def _stand_in(self, seat: int, legal: Sequence[str]) -> Move:
-        draw = int(derive(self.setup.seed, f"stand-in/{seat}/{len(self.moves)}"), 16)
-        return Move(seat, sorted(legal)[draw % len(legal)], stand_in=True)
+    def _stand_in(self, seat: int, legal: Sequence[str]) -> tuple[str, int]:
+        draw = int(derive(self.setup.seed, f"stand-in/{seat}/{self._log.count}"), 16)
+        return sorted(legal)[draw % len(legal)], 0
 
     def _advance(self) -> None:
         """Applies the held answers, and goes on until a bot must be asked or the match is over."""
         state, held, checked = self.state, self._held, self._checked
         while True:
             while held:
-                self._play(held.pop(min(held)))
+                seat = min(held)
+                action, elapsed_ms = held.pop(seat)
+                self._play(seat, action, elapsed_ms)
             if events := state.events:
                 for event in events:
                     self._encoder.add_event(checked_sentence(event, self._names))
                 events.clear()
-            if len(self.moves) > MAX_MOVES:
+            if self._log.count > MAX_MOVES:
                 raise GameMistake(f"The game has not ended the match after {MAX_MOVES:,} moves.")
             checked.history(self._encoder.size)
             for seat in checked.to_move(state):
@@ -240,12 +250,20 @@ class Referee:
                 self._outcome = checked.outcome(state)
                 return
 
-    def _play(self, move: Move) -> None:
-        seat, action = move.seat, move.action
+    def _play(self, seat: int, action: str, elapsed_ms: int) -> None:
         masked = checked_text(self.state.mask(seat, action), "mask for a move")
         self.state.apply(seat, action)
-        self.moves.append(move)
-        self._encoder.add_move(seat, action, masked)
+        own = self.seats[seat]
+        self._log.add(seat, action, elapsed_ms, own.forfeit is not None)
+        self._encoder.add_move(seat, own.history, action, masked)
+
+
+def _find(action: str, legal: Sequence[str]) -> str | None:
+    """The game's own string if it can, which all matches share and which is quicker to look up."""
+    for each in legal:
+        if each == action:
+            return each if type(each) is str else action
+    return None
 
 
 def digest(seed: str, moves: list[Move]) -> str:

@@ -7,6 +7,7 @@ from typing import Final, Protocol
 from botyard.games._wire import delimited, number
 from botyard.match.documents import from_json
 from botyard.match.notes import MatchNotes
+from botyard.match.referee import SeatState
 from botyard.match.summary import Setup
 from botyard.v1.play_pb2 import Finish
 from botyard.v1.relay_pb2 import Ask
@@ -157,6 +158,7 @@ class HostedSeat:
         self._match = match
         self._game = match.game
         self._index = index
+        self._state = match.game.referee.seats[index] if match.game.asked else SeatState(None)
         self._parts = parts
         self._wall = parts.runtime.clock.wall
         self._timer: LocalTimer | None = None
@@ -170,7 +172,7 @@ class HostedSeat:
         """Takes what the seat did. The next decisions go out once it is stored: see `Lane.run`."""
         game, index = self._game, self._index
         decision, kind, text, elapsed_ms = report.number, report.kind, report.text, report.elapsed_ms
-        if index not in game.asked or game.referee.seats[index].decisions != decision:
+        if index not in game.asked or self._state.decisions != decision:
             return  # A repeat.
         if self._parts.watchdog.needs_pause:
             self._parts.runtime.tasks.start(self._report_after_pause(report, gateway))
@@ -203,7 +205,7 @@ class HostedSeat:
         game, index, timer = self._game, self._index, self._timer
         if index not in game.asked:
             return  # The game has just failed on another seat's view.
-        state = game.referee.seats[index]
+        state = self._state
         if self._number != state.decisions:
             self._number, self._spent_ms, self._is_overdue = state.decisions, 0, False
             self.asked_at = self._wall()
@@ -245,7 +247,7 @@ class HostedSeat:
 
     def _open_decision(self) -> int:
         """Its number, or 0."""
-        return self._game.referee.seats[self._index].decisions if self._index in self._game.asked else 0
+        return self._state.decisions if self._index in self._game.asked else 0
 
     def _ask_again(self) -> None:
         if self._open_decision():

@@ -35,7 +35,7 @@ class CallTooLong(BaseException):
 
 
 def label(match_id: str) -> bytes:
-    return match_id.encode().ljust(SHARED_BYTES - COUNT_BYTES, b"\0")
+    return match_id.encode() + b"\0"
 
 
 class CallTimer(Protocol):
@@ -84,7 +84,7 @@ class Watchdog:
         self._exit.close()
 
     def enter(self, label: bytes) -> None:
-        self._shared[COUNT_BYTES:] = label
+        self._shared[COUNT_BYTES : COUNT_BYTES + len(label)] = label
         self._numbers[RUNNING] = self._calls = self._calls + 1
 
     def leave(self) -> None:

@@ -32,7 +32,7 @@ def watch(node: int, limit_s: float, by_signal: bool) -> None:
             import_module(module)
     while os.getppid() == parent:
         time.sleep(POLL_S)
-        match_id = shared[COUNT_BYTES:].rstrip(b"\0").decode(errors="replace")
+        match_id = shared[COUNT_BYTES:].partition(b"\0")[0].decode(errors="replace")
         if not numbers[RUNNING] or numbers[RUNNING] != call:
             call, spent_s = numbers[RUNNING], 0.0
             if marked and _set_mark(marked, False):
