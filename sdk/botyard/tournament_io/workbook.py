@@ -30,7 +30,8 @@ def worksheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
             book = CalamineWorkbook.from_filelike(file)
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 yield sheet.name, [list(map(_text, row)) for row in rows]
     except (InputError, CalamineError, zipfile.BadZipFile) as error:
         cause = str(error).removeprefix("The file cannot be unpacked. ").rstrip(".")
