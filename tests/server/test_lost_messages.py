@@ -1,14 +1,15 @@
 """Single messages and store calls that go astray at the worst moment."""
 
 import asyncio
+import json
 
 import pytest
 
 from botyard import Unavailable
-from botyard.v1.contest_pb2 import GetSubmissionRequest
-from botyard.v1.organise_pb2 import StartMatchRequest
+from botyard.v1.contest_pb2 import GetSubmissionRequest, UseSubmissionRequest
+from botyard.v1.organise_pb2 import CreateTournamentRequest, StartMatchRequest
 from botyard.v1.watch_pb2 import ListMatchesRequest
-from tests.simulation.contest.scripted import ScriptedContest
+from tests.simulation.contest.scripted import ScriptedContest, refusal
 from tests.simulation.network import Failed
 from tests.simulation.scripted import on_virtual_time, play_out
 
@@ -198,3 +199,42 @@ def test_a_bot_that_another_node_turned_away_is_waited_for():
         assert await cluster.status(match_id) == "running"
 
     test()
+
+
+async def two_submissions(cluster):
+    """A contest, and a call that goes back to the first of them without naming the contest."""
+    contest = await ScriptedContest(cluster).create()
+    await contest.worker()
+    await contest.enter("anne", "anne")
+    token, request = await cluster.token("anne"), UseSubmissionRequest(number=1)
+    return contest, lambda: cluster.world.call("UseSubmission", request, cluster.nodes[1], token)
+
+
+@on_virtual_time
+async def test_a_call_that_took_effect_is_not_refused_when_its_first_checks_no_longer_pass(cluster):
+    contest, use_first = await two_submissions(cluster)
+    other = CreateTournamentRequest(
+        settings_json=json.dumps(contest.settings), tournament_id="other", rules_version=2
+    )
+    with cluster.holding_messages_from(0):
+        call = asyncio.create_task(use_first())
+        await contest.until("use")
+        await cluster.world.call("CreateTournament", other, cluster.nodes[0])
+    await call
+    assert "Say which contest" in await refusal(use_first())
+
+
+@on_virtual_time
+async def test_a_call_that_its_first_checks_refused_does_nothing_when_it_comes_again(cluster):
+    contest, use_first = await two_submissions(cluster)
+    other = await ScriptedContest(cluster, "other").create()
+    with cluster.holding_messages_from(1) as held:
+        call = asyncio.create_task(use_first())
+        await asyncio.sleep(0.1)
+    await cluster.deliver(held)
+    assert "Say which contest" in await refusal(call)
+    await other.steer("cancel")
+    await asyncio.sleep(2)
+    await cluster.deliver(held)
+    await asyncio.sleep(2)
+    assert not await contest.log("use")

@@ -1,11 +1,13 @@
 """One term as director: it reads results, decides what is played next, and answers calls."""
 
 import asyncio
+from functools import partial
 
 from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import BoolValue
 
 from botyard import InputError, Unavailable
+from botyard.tournament.settings import Settings
 from botyard.v1 import organise_pb2 as organise
 from botyard.v1 import watch_pb2 as watch
 from botyard.v1.contest_pb2 import Queue
@@ -35,6 +37,7 @@ from botyard_server.director.housekeeping.deletion import Deletion
 from botyard_server.director.housekeeping.housekeeper import Housekeeper
 from botyard_server.director.housekeeping.renaming import Renaming
 from botyard_server.director.housekeeping.spare_uploads import SpareUploads
+from botyard_server.director.loaded import LoadedTournament
 from botyard_server.director.order_sender import OrderSender
 from botyard_server.director.practice import PracticeMatches
 from botyard_server.director.queries import Queries
@@ -151,13 +154,13 @@ class Director:
         self.wake.set()
 
     async def serve(self, call_id: str, request: Message) -> bytes:
-        """The serialised response. Slow checks come before the transaction, which holds up all else."""
+        """The serialised response."""
         # The store refuses a former director's writes, but nothing else would stop its outdated answers.
         if await self._cluster.peers.has_lost_unawares(DIRECTOR) or self._is_replaced():
             raise Unavailable(REPLACED)
         if (response := await self._contests.serve(call_id, request)) is not None:
             return response
-        once = self._replies.once
+        once, once_after = self._replies.once, self._replies.once_after
         match request:
             case Enrolment():
                 return await once(call_id, lambda: self._accounts.enrol(request))
@@ -177,24 +180,17 @@ class Director:
                 store = self._cluster.store
                 return await once(call_id, lambda: link_file_store(request, self._writer, store))
             case organise.CreateTournamentRequest():
-                settings = await asyncio.to_thread(self._creation.settings_of, request)
-                source = None
-                if settings.submissions:
-                    await self._files.require()
-                    if settings.submissions.source:
-                        await self._tournaments.read_ahead(settings.submissions.source, is_urgent=True)
-                        source = await self._tournaments.as_published(settings.submissions.source)
-                return await once(call_id, lambda: self._creation.create(request, settings, source))
+                plan = self._settings_and_source(request)
+                return await once_after(call_id, plan, lambda both: self._creation.create(request, *both))
             case organise.PublishRoundRequest():
-                await self._tournaments.read_ahead(request.tournament_id, is_urgent=True)
-                return await once(call_id, lambda: self._publish(request))
+                reading = self._tournaments.read_ahead(request.tournament_id, is_urgent=True)
+                return await once_after(call_id, reading, lambda _: self._publish(request))
             case organise.SteerTournamentRequest():
-                await self._tournaments.read_ahead(request.tournament_id, is_urgent=True)
-                match = await self._steering.match_to_rerun(request)
-                return await once(call_id, lambda: self._steering.steer(request, match))
+                steering = self._steering
+                return await once_after(call_id, steering.prepare(request), partial(steering.steer, request))
             case organise.StartMatchRequest():
-                setup = await asyncio.to_thread(empty_setup, request, len(request.bots))
-                return await once(call_id, lambda: self._singles.start_match(request, setup))
+                making = asyncio.to_thread(empty_setup, request, len(request.bots))
+                return await once_after(call_id, making, partial(self._singles.start_match, request))
             case SnapshotWanted():
                 self._tournaments.backfill.want(request.tournament_id)
                 return b""
@@ -240,6 +236,17 @@ class Director:
             case Leaving():
                 return BoolValue(value=self._dispatcher.is_done(request))
         raise InputError("The director is on an older node, which does not know this request.")
+
+    async def _settings_and_source(
+        self, request: organise.CreateTournamentRequest
+    ) -> tuple[Settings, LoadedTournament | None]:
+        settings = await asyncio.to_thread(self._creation.settings_of, request)
+        if settings.submissions:
+            await self._files.require()
+            if source := settings.submissions.source:
+                await self._tournaments.read_ahead(source, is_urgent=True)
+                return settings, await self._tournaments.as_published(source)
+        return settings, None
 
     async def _publish(self, request: organise.PublishRoundRequest) -> organise.PublishRoundResponse:
         loaded = await self._tournaments.open(request.tournament_id)

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import takewhile
+from typing import TypeVar
 
 from google.protobuf.message import Message
 
-from botyard import InputError
+from botyard import BotyardError, Unavailable
 from botyard.v1.relay_pb2 import Reply
 from botyard_server.cluster.calls import GIVE_UP_AFTER_S, failed, response_in
 from botyard_server.cluster.transaction import Writer
@@ -15,6 +17,7 @@ from botyard_server.store.damage import decoding
 from botyard_server.store.names import DIRECTOR, RECENT_REPLIES
 from botyard_server.store.port import Store
 
+T = TypeVar("T")
 KEEP_S = 3 * GIVE_UP_AFTER_S
 
 
@@ -40,11 +43,28 @@ class RecentReplies:
                 try:
                     response = await change()
                     reply = Reply(response=b"" if response is None else response.SerializeToString())
-                except InputError as error:  # A late repeat must not do what the caller was told was refused.
+                except Unavailable:
+                    raise
+                except (
+                    BotyardError
+                ) as error:  # A late repeat must not do what the caller was told had failed.
                     reply = failed(call_id, error)
                 self._add(call_id, reply)
         self._wake.set()
         return response_in(reply)
+
+    async def once_after(
+        self, call_id: str, preparation: Awaitable[T], change: Callable[[T], Awaitable[Message | None]]
+    ) -> bytes:
+        """For a change whose slow reads and checks come before the transaction, which holds up all else.
+
+        They may fail for a repeat though they passed before, or the reverse, so the first reply stands.
+        """
+        try:
+            prepared = await preparation
+        except BotyardError as error:
+            return await self.once(call_id, partial(_fail_with, error))
+        return await self.once(call_id, lambda: change(prepared))
 
     def _get(self, call_id: str) -> Reply | None:
         if call_id not in self._replies:
@@ -61,3 +81,7 @@ class RecentReplies:
         for call_id in list(takewhile(lambda call_id: self._replies[call_id][1] < before, self._replies)):
             del self._replies[call_id]
             self._writer.put(RECENT_REPLIES, call_id, None)
+
+
+async def _fail_with(error: BotyardError) -> None:
+    raise error

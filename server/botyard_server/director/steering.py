@@ -32,8 +32,9 @@ class Steering:
         self._builds = builds
         self._clock = clock
 
-    async def match_to_rerun(self, request: SteerTournamentRequest) -> Match | None:
-        """Call it before the transaction, since the match may be in the archive."""
+    async def prepare(self, request: SteerTournamentRequest) -> Match | None:
+        """The reads that come before the transaction. Returns the match to rerun, which may be archived."""
+        await self._tournaments.read_ahead(request.tournament_id, is_urgent=True)
         subject = request.subject.strip().lower()
         if request.action != request.ACTION_RERUN or not names_a_match(subject):
             return None
@@ -42,7 +43,7 @@ class Steering:
             return from_json(Match, listing.match_json)
 
     async def steer(self, request: SteerTournamentRequest, match: Match | None) -> None:
-        """`match` is what `match_to_rerun` gave."""
+        """`match` is what `prepare` gave."""
         loaded, now = await self._tournaments.open(request.tournament_id), self._clock.wall()
         if request.action == request.ACTION_UPDATE:
             entry = await asyncio.to_thread(_update, loaded.tournament, request, now)

@@ -55,7 +55,7 @@ class Contests:
     ) -> None:
         store, clock, outages = cluster.store, runtime.clock, cluster.outages
         self._writer = writer
-        self._once = replies.once
+        self._once, self._once_after = replies.once, replies.once_after
         self._tournaments = tournaments
         self._dispatcher = dispatcher
         self._sessions = cluster.sessions
@@ -120,8 +120,8 @@ class Contests:
             case AuthorCall():
                 return await self._serve_author(call_id, request)
             case files.StoredUpload():
-                await self._lookup.choose(request.upload.header.tournament_id)
-                return await self._once(call_id, lambda: self.uploads.log(request))
+                choosing = self._lookup.choose(request.upload.header.tournament_id)
+                return await self._once_after(call_id, choosing, lambda _: self.uploads.log(request))
             case NewWorker():
                 return await self._once(call_id, lambda: self._add_worker(request))
             case organise.RevokeWorkerRequest():
@@ -153,11 +153,16 @@ class Contests:
     async def _serve_author(self, call_id: str, call: AuthorCall) -> bytes:
         if (kind := call.WhichOneof("request")) is None:
             raise InputError("The director is on an older node, which does not know this request.")
-        id, caller = await self._lookup.choose(getattr(call, kind).tournament_id), call.caller
+        choosing, caller = self._lookup.choose(getattr(call, kind).tournament_id), call.caller
         if kind == "use":
-            return await self._once(call_id, lambda: self._authors.use(id, caller, call.use.number))
+            return await self._once_after(
+                call_id, choosing, lambda id: self._authors.use(id, caller, call.use.number)
+            )
         if kind == "challenge":
-            return await self._once(call_id, lambda: self._challenges.queue(id, caller, call.challenge))
+            return await self._once_after(
+                call_id, choosing, lambda id: self._challenges.queue(id, caller, call.challenge)
+            )
+        id = await choosing
         if call.get.wait:
             await self._authors.wait_for_verdict(id, caller, call.get.number)
         async with self._writer.transaction():
