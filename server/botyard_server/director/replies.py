@@ -45,9 +45,8 @@ class RecentReplies:
                     reply = Reply(response=b"" if response is None else response.SerializeToString())
                 except Unavailable:
                     raise
-                except (
-                    BotyardError
-                ) as error:  # A late repeat must not do what the caller was told had failed.
+                except BotyardError as error:
+                    # A late repeat must not do what the caller was told had failed.
                     reply = failed(call_id, error)
                 self._add(call_id, reply)
         self._wake.set()
