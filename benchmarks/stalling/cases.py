@@ -77,6 +77,7 @@ class Cases:
         self._tokens = measure("AddBots", f"{len(names):,} hard names", names=names).tokens
         measure("Register", "a hard name", name=hard_name(99_999), invite=INVITE, contact="c" * 100)
         measure("ApproveBot", "a hard name", name=hard_name(99_999))
+        measure("RenameBot", "a hard name", name=hard_name(99_999), new_name=hard_name(99_998))
         measure("RevokeBot", "a hard name", name=hard_name(99_999), reissue=True)
         measure("ListBots", "a full page", page=self._page)
         measure("ListBots", "a full page, by name", page=self._page, find="")
@@ -104,7 +105,7 @@ class Cases:
         with caller.measuring("StartMatch", "five absent bots, for whom the node plays"):
             id = caller.call("StartMatch", game="trias", bots=self._names[:5], seed=seed, grace_s=0).match_id
             list(caller.call("WatchMatch", match_id=id))
-        for name in ("GetMatch", "GetRecord", "WatchMatch"):
+        for name in ("GetMatch", "GetRecord", "GetNotes", "WatchMatch"):
             caller.measure(name, "an ended match", match_id=id)
 
     def _long_heat(self) -> list[str]:
@@ -117,11 +118,13 @@ class Cases:
             self._steer(id, "PAUSE")
         wait_until(lambda: not self._newest_summary()["running"])
         page = caller.measure("ListMatches", "a full page", tournament_id=id, bot=bots[0], page=self._page)
+        ended = [json.loads(match)["id"] for match in page.matches_json]
+        caller.measure("GetRecords", "the longest list", match_ids=ended[: limits.LIST])
         caller.measure("ListHeats", case, tournament_id=id, page=self._page)
         with caller.measuring("SteerTournament", f"a rerun of {case}"):
             self._steer(id, "RERUN", "s1r1h1")
         self._steer(id, "CANCEL")
-        return [json.loads(match)["id"] for match in page.matches_json]
+        return ended
 
     def _hello(self, ended: list[str]) -> None:
         hello = self._hello_of(0, match_ids=ended, games=[f"{n:0{limits.TEXT}}" for n in range(limits.LIST)])
@@ -186,6 +189,9 @@ class Cases:
                 self._steer(id, "RERUN", "s1r1h2")
             self._steer(id, "CANCEL")
         caller.measure("ListStandings", f"{case}, ended", tournament_id=id, page=self._page)
+        wait_until(lambda: not self._newest_summary()["running"])
+        with caller.measuring("DeleteTournament", case):
+            wait_until(lambda: caller.call("DeleteTournament", tournament_id=id).done)
 
     def _many_tournaments(self) -> None:
         stages, count = [{"format": "swiss"}] * MAX_STAGES, self._scaled(limits.PAGE_SIZE)
