@@ -19,6 +19,7 @@ def test_the_game_passes_the_kit_at_a_table_of_three(name, monkeypatch):
 
 
 @pytest.mark.long
+@pytest.mark.timeout(900)  # Trias takes three minutes on an idle core.
 @pytest.mark.parametrize("name", game_names())
 def test_the_game_passes_the_kit_at_length(name):
     check_game(name, moves=1000, seed="long")
