@@ -126,7 +126,6 @@ BUGS = {
 # These take many seeds to find, so they are left to `make test-long`.
 RARE_BUGS = {
     a_repeated_write_is_doubled,
-    the_cursor_is_saved_early,
     a_repeated_order_is_played_again,
     a_repeated_order_is_known_by_its_record_alone,
     a_moved_bot_keeps_its_forfeit,

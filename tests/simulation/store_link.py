@@ -43,7 +43,7 @@ class StoreLink:
         return call
 
     async def write(self, lane, owner, position, write):
-        self._world.note_write(self._node)
+        self._world.note_write(self._node, write)
         self._world.archive.note_write(self._node, write)
         await self._call(self._store.write, lane, owner, position, write)
 

@@ -13,6 +13,7 @@ import structlog
 
 from botyard_server.director import snapshots
 from botyard_server.director.archiving.policy import ArchivePolicy
+from botyard_server.store.names import CURSORS
 from tests.files.memory import MemoryFileStore
 from tests.simulation import tally
 from tests.simulation.archive import Archive
@@ -53,6 +54,7 @@ class World:
         self._trace = trace
         self._processes = []
         self._awaiting_write = []
+        self._awaiting_result = []
         self._exit = ExitStack()
         # Where the faults, the organiser and the checks run.
         self.outside = self.process("outside")
@@ -119,14 +121,18 @@ class World:
 
     async def choose_victim(self):
         """A running node, or None. It is often one whose write is on its way, as few are at a random time."""
-        if self.random.random() < 0.6:
-            self._awaiting_write.append(writer := self.outside.create_future())
-            await asyncio.wait([writer], timeout=2)
+        if (chance := self.random.random()) < 0.7:
+            # A write that takes in a result is rare among those of moves, and has the most to lose.
+            waiting = self._awaiting_result if chance < 0.25 else self._awaiting_write
+            waiting.append(writer := self.outside.create_future())
+            await asyncio.wait([writer], timeout=5 if chance < 0.25 else 2)
             if writer.done() and writer.result().is_running:
                 return writer.result()
         return self.random.choice([node for node in self.nodes if node.is_running] or [None])
 
-    def note_write(self, node):
+    def note_write(self, node, write):
+        while self._awaiting_result and any(table == CURSORS for table, _ in write.puts):
+            self._awaiting_result.pop().set_result(node)
         while self._awaiting_write:
             self._awaiting_write.pop().set_result(node)
 
