@@ -102,7 +102,7 @@ class Season:
         writer, clock, tournaments = self._writer, self._runtime.clock, self._tournaments
         accounts = Accounts(writer, AccountLookup(self._store), self._cluster.sessions, clock)
         notices = Notices(tournaments, self._cluster, clock)
-        creation = Creation(writer, self._catalog, tournaments, notices, self._runtime)
+        creation = Creation(writer, self._catalog, self._files, tournaments, notices, self._runtime)
         settings = {"game": game, "table": SEATS, "clock": "600+1", "stages": [{"format": "ladder"}]}
         request = CreateTournamentRequest(
             tournament_id=LADDER, settings_json=to_json(settings).decode(), rules_version=RULES_VERSION
@@ -111,7 +111,7 @@ class Season:
         async with writer.transaction():
             await accounts.enrol(Enrolment(accounts=bots))
             await accounts.set_organiser_token(OrganiserToken(token_hash=hash_token(ORGANISER_TOKEN)))
-            await creation.create(request, creation.settings_of(request))
+            await creation.create(request, *await creation.prepare(request))
             tournaments.write(loaded := tournaments.active[LADDER], Started(at=clock.wall()))
             job = loaded.tournament.pairing_job(clock.wall())
             assert job

@@ -24,6 +24,7 @@ from botyard_server.director.contests.notices import Notices
 from botyard_server.director.loaded import LoadedTournament
 from botyard_server.director.tournaments import Tournaments
 from botyard_server.runtime.runtime import Runtime
+from botyard_server.store.files.linked import LinkedFileStore
 from botyard_server.store.names import (
     ACTIVE,
     DELETED,
@@ -43,18 +44,30 @@ class Creation:
     """Work that grows with the number of entrants is done in a thread, so that matches go on meanwhile."""
 
     def __init__(
-        self, writer: Writer, catalog: Catalog, tournaments: Tournaments, notices: Notices, runtime: Runtime
+        self,
+        writer: Writer,
+        catalog: Catalog,
+        files: LinkedFileStore,
+        tournaments: Tournaments,
+        notices: Notices,
+        runtime: Runtime,
     ) -> None:
         self._writer = writer
         self._catalog = catalog
+        self._files = files
         self._tournaments = tournaments
         self._notices = notices
         self._runtime = runtime
 
-    def settings_of(self, request: CreateTournamentRequest) -> Settings:
-        return settings_from_json(request.settings_json).model_copy(
-            update={"rehearsal": request.HasField("seed")}
-        )
+    async def prepare(self, request: CreateTournamentRequest) -> tuple[Settings, LoadedTournament | None]:
+        """The checks and reads that come before the transaction. Returns the last arguments of `create`."""
+        settings = await asyncio.to_thread(_settings_of, request)
+        if settings.submissions:
+            await self._files.require()
+            if source := settings.submissions.source:
+                await self._tournaments.read_ahead(source, is_urgent=True)
+                return settings, await self._tournaments.as_published(source)
+        return settings, None
 
     async def create(
         self, request: CreateTournamentRequest, settings: Settings, source: LoadedTournament | None = None
@@ -115,6 +128,12 @@ class Creation:
         while await self._catalog.tournament(id := next(candidates)) or await self._is_deleted(id):
             await asyncio.sleep(0)
         return id
+
+
+def _settings_of(request: CreateTournamentRequest) -> Settings:
+    return settings_from_json(request.settings_json).model_copy(
+        update={"rehearsal": request.HasField("seed")}
+    )
 
 
 def _check_same(id: str, existing: StoredTournament, settings: Settings, seed: str) -> None:

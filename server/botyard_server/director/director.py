@@ -7,7 +7,6 @@ from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import BoolValue
 
 from botyard import InputError, Unavailable
-from botyard.tournament.settings import Settings
 from botyard.v1 import organise_pb2 as organise
 from botyard.v1 import watch_pb2 as watch
 from botyard.v1.contest_pb2 import Queue
@@ -37,7 +36,6 @@ from botyard_server.director.housekeeping.deletion import Deletion
 from botyard_server.director.housekeeping.housekeeper import Housekeeper
 from botyard_server.director.housekeeping.renaming import Renaming
 from botyard_server.director.housekeeping.spare_uploads import SpareUploads
-from botyard_server.director.loaded import LoadedTournament
 from botyard_server.director.order_sender import OrderSender
 from botyard_server.director.practice import PracticeMatches
 from botyard_server.director.queries import Queries
@@ -78,7 +76,6 @@ class Director:
     ) -> None:
         self.wake = asyncio.Event()
         self._cluster = cluster
-        self._files = files
         self._runtime = runtime
         self._writer = writer = Writer(lane)
         catalog = Catalog(cluster.store, files, runtime.metrics)
@@ -91,7 +88,7 @@ class Director:
         self._contests = contests = Contests(
             writer, self._replies, catalog, tournaments, dispatcher, cluster, runtime, self.wake
         )
-        self._creation = Creation(writer, catalog, tournaments, contests.notices, runtime)
+        self._creation = Creation(writer, catalog, files, tournaments, contests.notices, runtime)
         self._steering = Steering(writer, catalog, tournaments, contests.builds, clock)
         self._results = Results(writer, catalog, dispatcher, tournaments, contests.losses, clock)
         self._scheduler = Scheduler(tournaments, dispatcher, contests.uploads, cluster, clock, self.wake)
@@ -180,7 +177,7 @@ class Director:
                 store = self._cluster.store
                 return await once(call_id, lambda: link_file_store(request, self._writer, store))
             case organise.CreateTournamentRequest():
-                plan = self._settings_and_source(request)
+                plan = self._creation.prepare(request)
                 return await once_after(call_id, plan, lambda both: self._creation.create(request, *both))
             case organise.PublishRoundRequest():
                 reading = self._tournaments.read_ahead(request.tournament_id, is_urgent=True)
@@ -236,17 +233,6 @@ class Director:
             case Leaving():
                 return BoolValue(value=self._dispatcher.is_done(request))
         raise InputError("The director is on an older node, which does not know this request.")
-
-    async def _settings_and_source(
-        self, request: organise.CreateTournamentRequest
-    ) -> tuple[Settings, LoadedTournament | None]:
-        settings = await asyncio.to_thread(self._creation.settings_of, request)
-        if settings.submissions:
-            await self._files.require()
-            if source := settings.submissions.source:
-                await self._tournaments.read_ahead(source, is_urgent=True)
-                return settings, await self._tournaments.as_published(source)
-        return settings, None
 
     async def _publish(self, request: organise.PublishRoundRequest) -> organise.PublishRoundResponse:
         loaded = await self._tournaments.open(request.tournament_id)
