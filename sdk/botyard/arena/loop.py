@@ -88,7 +88,7 @@ class LocalMatch:
     def answer(self, seat: int, action: str, seconds: float) -> None:
         if type(action) is NotedAction:
             if action in self.referee.asked[seat]:
-                self._notes.add(seat, len(self.referee.moves), action.note)
+                self._notes.add(seat, self.referee.move_count, action.note)
             action = str(action)
         self.referee.answer(seat, action, self._charge(seat, seconds))
 

@@ -175,7 +175,7 @@ def replay_with_incidents(record: Record) -> Iterator[tuple[Referee, Move | Inci
     for incident in record.incidents:
         incidents[incident.move, incident.seat].append(incident)
     while not referee.is_over:
-        seat, played = next(iter(referee.asked)), len(referee.moves)
+        seat, played = next(iter(referee.asked)), referee.move_count
         if waiting := incidents[played, seat]:
             yield referee, waiting[0]
             _repeat(referee, waiting.popleft())

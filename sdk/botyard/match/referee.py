@@ -95,6 +95,11 @@ class Referee:
         return self._log.moves()
 
     @property
+    def move_count(self) -> int:
+        """Cheaper than the length of `moves`, which makes the objects."""
+        return self._log.count
+
+    @property
     def public_moves(self) -> list[PastMove]:
         """All so far, as a spectator knows them."""
         return self._encoder.public_moves()

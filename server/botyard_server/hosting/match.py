@@ -142,7 +142,7 @@ class HostedMatch:
         if step.text not in self.game.asked[step.seat] or self.seats[step.seat].player.startswith(GUEST):
             return False
         notes = self._notes = self._notes or MatchNotes()
-        return notes.add(step.seat, len(self.game.referee.moves), step.note)
+        return notes.add(step.seat, self.game.referee.move_count, step.note)
 
 
 class HostedSeat:
