@@ -6,6 +6,7 @@ import json
 import pytest
 
 from botyard import Unavailable
+from botyard.tournament.settings import RULES_VERSION
 from botyard.v1.contest_pb2 import GetSubmissionRequest, UseSubmissionRequest
 from botyard.v1.organise_pb2 import CreateTournamentRequest, StartMatchRequest
 from botyard.v1.watch_pb2 import ListMatchesRequest
@@ -214,7 +215,7 @@ async def two_submissions(cluster):
 async def test_a_call_that_took_effect_is_not_refused_when_its_first_checks_no_longer_pass(cluster):
     contest, use_first = await two_submissions(cluster)
     other = CreateTournamentRequest(
-        settings_json=json.dumps(contest.settings), tournament_id="other", rules_version=2
+        settings_json=json.dumps(contest.settings), tournament_id="other", rules_version=RULES_VERSION
     )
     with cluster.holding_messages_from(0):
         call = asyncio.create_task(use_first())
