@@ -116,7 +116,7 @@ def test_a_crash_at_any_step_leaves_no_gap_and_in_the_end_nothing_spare(step, af
         ids = await duels(cluster, await two_bots(cluster), 4)
         records = [await cluster.record(id) for id in ids]
         world.files.down, world.archive.is_full = False, step == DELETING_A_SPARE
-        node = await world.archive.node_at(step, seconds=60)
+        node = await world.node_at(step, seconds=60)
         await asyncio.sleep(after_s)
         node.crash()
         world.archive.is_full = False

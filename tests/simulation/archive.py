@@ -1,8 +1,5 @@
 """What a run knows of the archive: the steps of archiving as they happen, and the harm that it has done."""
 
-import asyncio
-from collections import defaultdict
-
 from botyard.v1.archive_pb2 import LogParts, MatchPlace
 from botyard_server.director.archiving.policy import ArchivePolicy
 from botyard_server.store.files import keys
@@ -27,23 +24,6 @@ class Archive:
         # The keys of the files that a fault has ever damaged, and of those that a node has deleted.
         self.harmed, self.deleted = [], set()
         self._world = world
-        self._waiting = defaultdict(list)
-
-    async def node_at(self, step, seconds):
-        """The next node to begin this step, or None."""
-        self._waiting[step].append(node := self._world.outside.create_future())
-        await asyncio.wait([node], timeout=seconds)
-        return node.result() if node.done() else None
-
-    def note_step(self, node, step):
-        for waiting in self._waiting.pop(step, ()):
-            waiting.set_result(node)
-
-    def note_write(self, node, write):
-        if self._waiting:
-            for (table, _), value in write.puts.items():
-                if step := _step_of(table, value):
-                    self.note_step(node, step)
 
     def explains(self, error):
         return any(key in error for key in self.harmed)
@@ -61,7 +41,7 @@ class Archive:
         return list(found)
 
 
-def _step_of(table, value):
+def step_of(table, value):
     kind = table.partition("/")[0]
     if value is None:
         return {RECORDS: DELETING, "originals": STRIKING_OFF}.get(kind)

@@ -54,7 +54,7 @@ class FilesLink:
         await self._world.files.delete(key)
 
     async def _begin(self, step):
-        self._archive.note_step(self._node, step)
+        self._world.note_step(self._node, step)
         await self._pause()
 
     async def _pause(self):

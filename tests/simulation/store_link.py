@@ -44,7 +44,6 @@ class StoreLink:
 
     async def write(self, lane, owner, position, write):
         self._world.note_write(self._node, write)
-        self._world.archive.note_write(self._node, write)
         await self._call(self._store.write, lane, owner, position, write)
 
     async def send(self, node, parcel):

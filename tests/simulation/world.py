@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from random import Random
 from unittest.mock import patch
@@ -16,12 +16,15 @@ from botyard_server.director.archiving.policy import ArchivePolicy
 from botyard_server.store.names import CURSORS
 from tests.files.memory import MemoryFileStore
 from tests.simulation import tally
-from tests.simulation.archive import Archive
+from tests.simulation.archive import Archive, step_of
 from tests.simulation.loop import Process, Scheduler, Violation
 from tests.simulation.memory_store import MemoryStore
 from tests.simulation.network import Call, Code, Failed
 from tests.simulation.node import Node
 from tests.simulation.told import Told
+
+# Steps that a fault can wait for, besides those of archiving.
+WRITING, TAKING_IN = "writing", "taking in a result"
 
 
 class World:
@@ -53,8 +56,7 @@ class World:
         self.expected_errors = ("store unavailable",)
         self._trace = trace
         self._processes = []
-        self._awaiting_write = []
-        self._awaiting_result = []
+        self._waiting = defaultdict(list)
         self._exit = ExitStack()
         # Where the faults, the organiser and the checks run.
         self.outside = self.process("outside")
@@ -123,18 +125,26 @@ class World:
         """A running node, or None. It is often one whose write is on its way, as few are at a random time."""
         if (chance := self.random.random()) < 0.7:
             # A write that takes in a result is rare among those of moves, and has the most to lose.
-            waiting = self._awaiting_result if chance < 0.25 else self._awaiting_write
-            waiting.append(writer := self.outside.create_future())
-            await asyncio.wait([writer], timeout=5 if chance < 0.25 else 2)
-            if writer.done() and writer.result().is_running:
-                return writer.result()
+            node = await (self.node_at(TAKING_IN, 5) if chance < 0.25 else self.node_at(WRITING, 2))
+            if node and node.is_running:
+                return node
         return self.random.choice([node for node in self.nodes if node.is_running] or [None])
 
+    async def node_at(self, step, seconds):
+        """The next node to begin this step, or None."""
+        self._waiting[step].append(node := self.outside.create_future())
+        await asyncio.wait([node], timeout=seconds)
+        return node.result() if node.done() else None
+
+    def note_step(self, node, step):
+        for waiting in self._waiting.pop(step, ()):
+            waiting.set_result(node)
+
     def note_write(self, node, write):
-        while self._awaiting_result and any(table == CURSORS for table, _ in write.puts):
-            self._awaiting_result.pop().set_result(node)
-        while self._awaiting_write:
-            self._awaiting_write.pop().set_result(node)
+        self.note_step(node, WRITING)
+        if self._waiting:
+            for (table, _), value in write.puts.items():
+                self.note_step(node, TAKING_IN if table == CURSORS else step_of(table, value))
 
     async def call(self, method, request, node=None, token=None):
         """The first response, from any node. Raises Failed."""

@@ -9,7 +9,7 @@ WEIGHT = 12
 
 async def inflict(world):
     random = world.random
-    node = await world.archive.node_at(step := random.choice(STEPS), seconds=15)
+    node = await world.node_at(step := random.choice(STEPS), seconds=15)
     await asyncio.sleep(random.choice((0, 0.004, 0.05)) * random.random())
     if not (node and node.is_running):
         return
