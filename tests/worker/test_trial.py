@@ -1,6 +1,7 @@
 """The build and the trial match, unconfined, as `submit --check` has them."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +14,10 @@ from tests.worker.bots import BROKEN_C, python, zipped
 
 
 @pytest.fixture
-def check(tmp_path):
+def check(tmp_path, monkeypatch):
+    # The deal decides how long a match is, and so where the restart falls.
+    monkeypatch.setattr(submission_trial, "secrets", SimpleNamespace(token_hex=lambda size: "00" * size))
+
     def check(files, clock="60"):
         return check_submission(zipped(tmp_path / "bot.zip", files), "libertalia", {}, clock, 2, Limits())
 
@@ -47,7 +51,7 @@ def test_a_bot_that_only_a_restart_breaks_is_accepted_with_a_warning(check):
 
 
 def test_a_crash_after_the_restart_that_would_have_come_anyway_rejects(check):
-    verdict = check({"bot.py": python("if turn.view.campaign == 3: 1 / 0")})
+    verdict = check({"bot.py": python("if (turn.view.campaign, turn.view.day) == (3, 6): 1 / 0")})
     assert "ZeroDivisionError" in verdict.reason and "played again without one" in verdict.log
 
 
