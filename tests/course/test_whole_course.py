@@ -9,7 +9,10 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from botyard import Client
+from botyard.tournament_io.course.pseudonyms import Pseudonyms
 from tests.commands.organiser import Organiser
 from tests.course.made_up import (
     CLASS,
@@ -46,6 +49,12 @@ reference = true
 {stage}
 """
 SWISS = 'format = "swiss"\nrounds = 1\nmatches = 2'
+
+
+@pytest.fixture(autouse=True)
+def fixed_pseudonyms(tmp_path):
+    """They decide the tables. With these, the race leaves a bot that only forfeited above two that played."""
+    Pseudonyms(f"{1:064x}").save(tmp_path)
 
 
 def messy_entries():
@@ -92,9 +101,15 @@ def check_marks(report, column):
     marks = [line[column] for line in (lines[2:-1] if "Student" in lines[0] else lines)]
     marks = dict(zip(CLASS, marks, strict=True))
     assert [marks[each] for each in (CRASHES, ILLEGAL, REPORT, TWO, ABSENT)] == ["2", "2", "2", "2", ""]
-    ranks = {each["bot"]: int(each["rank"]) for each in read_csv("cup/standings.csv")}
-    in_order = [each["mark"] for each in sorted(report["marks"], key=lambda each: ranks[each["bot"]])]
-    assert (len(in_order), in_order[0], in_order) == (29, 10, sorted(in_order, reverse=True))
+    standings = read_csv("cup/standings.csv")
+    ranks = {each["bot"]: int(each["rank"]) for each in standings}
+    # A bot that only forfeited has the lowest mark, even where a short race leaves it above others.
+    forfeited = {each["bot"] for each in standings if each["forfeits"] == each["matches"]}
+    ranked = sorted(report["marks"], key=lambda each: ranks[each["bot"]])
+    assert [each["mark"] for each in ranked if each["bot"] in forfeited] == [2] * 4
+    in_order = [each["mark"] for each in ranked if each["bot"] not in forfeited]
+    assert (len(in_order), in_order[0], in_order[-1]) == (25, 10, 2)
+    assert in_order == sorted(in_order, reverse=True)
     assert (len(report["without_bot"]), report["not_in_roster"]) == (1, [])
     return marks
 
@@ -133,6 +148,8 @@ def private_words_in(texts, paths=True):
         inside = [base64.b64decode(each).decode() for each in re.findall(r"json;base64,([\w+/=]+)", text)]
         whole = html.unescape(" ".join([path, re.sub(r"[A-Za-z0-9+/]{200,}", "", text), *inside]))
         whole = re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), whole).lower()
+        # A time or a digest may hold the digits of an id by chance.
+        whole = re.sub(r"\b\d{10}\.\d+|\b[0-9a-f]{12,}\b", "", whole)
         found |= {(path, word) for word in words if word in whole}
     return found
 
