@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import os
+from collections import Counter
 from contextlib import asynccontextmanager
+from random import Random
 
 import grpc
 
@@ -12,7 +15,10 @@ from botyard.runner.players import open_player
 from botyard.v1.play_pb2 import BotMessage, Hello, PlayRequest
 from botyard.v1.play_pb2_grpc import PlayServiceStub
 from botyard_server.node import Node, NodeSettings
+from botyard_server.runtime.runtime import Runtime
 from tests.support.waiting import eventually
+
+_nodes_started = Counter()
 
 
 class Threaded:
@@ -128,9 +134,16 @@ class NodeHarness:
         self.client.blocking.close()
 
 
+def seeded_runtime():
+    """A test gets the same deals in every run, and each of its nodes gets ids and tokens of its own."""
+    test = os.environ.get("PYTEST_CURRENT_TEST")
+    _nodes_started[test] += 1
+    return Runtime(random=Random(f"{test} {_nodes_started[test]}"))
+
+
 @asynccontextmanager
 async def serving(store, listen="127.0.0.1:0", **settings):
-    async with Node(NodeSettings(str(store), listen, **settings)) as node:
+    async with Node(NodeSettings(str(store), listen, **settings), seeded_runtime()) as node:
         harness = NodeHarness(node)
         try:
             yield harness
