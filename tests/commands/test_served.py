@@ -35,7 +35,7 @@ def test_new_edit_compare_practise(organiser, client):
     terms = ["--players", "6", "--clock", "600+10", "--option", "day_order=ascending"]
     said = organiser.run("connect", "mybot.py", "--practice", "libertalia", *terms).stdout
     assert re.search(r"place \d of 6\.", said)
-    [match] = client.matches()
+    [match] = until(client.matches)
     assert match.forfeits == [None] * 6
     assert client.record(match.id).options["day_order"] == "ascending"
 

@@ -146,7 +146,7 @@ async def test_a_person_plays_a_game_of_open_spiel_from_its_text(harness, site, 
     await expect(page.locator(".observation samp").first).to_have_css("font-family", re.compile("monospace"))
     while await (await page.wait_for_selector(f"{OPEN}, #replay")).get_attribute("id") == "seat":
         await page.locator(".choices button").first.press("Enter")
-    [match] = await harness.client.matches()
+    [match] = await eventually(harness.client.matches)
     assert match.forfeits == [None, None]
     await expect(page.locator(".result b")).to_have_text([re.compile("^(1|0|-1)$")] * 2)
 

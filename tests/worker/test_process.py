@@ -35,7 +35,8 @@ class Venue:
             (file := self.folder / f"{name}.py").write_text(code)
             self.client.add_bot(name)
             assert self.client.submit(file, bot=name).status == "accepted"
-        until(lambda: self.node.metrics()["botyard_decisions_total"] >= 4, what="the match to begin")
+        # In some deals only Ben's first answer and her own two come before she sleeps.
+        until(lambda: self.node.metrics()["botyard_decisions_total"] >= 3, what="the match to begin")
 
     def result(self):
         until(lambda: self.client.match(FIRST_OF_LADDER).status != "running", 90, "the match to end")

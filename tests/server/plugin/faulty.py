@@ -51,7 +51,7 @@ class FaultyState(State):
         return action
 
     def view(self, seat):
-        return BytesValue(value=bytes(70 * 2**20 if self.fault == "view" else 0))
+        return BytesValue(value=bytes(5 * 2**20 if self.fault == "view" else 0))
 
 
 class Faulty(Game):
