@@ -48,7 +48,7 @@ class ShownMatch(WatchedMatch):
         told = referee.events[self._events :]
         if not referee.events:
             told = [f"{referee.setup.bots[move.seat]}: {move.action}" for move in moves]
-        self._moves, self._events = len(referee.moves), len(referee.events)
+        self._moves, self._events = referee.move_count, len(referee.events)
         for line in told:
             print(line)
         self._lines += len(told)

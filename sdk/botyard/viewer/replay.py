@@ -45,7 +45,7 @@ class Replay:
             for referee, _ in replay_with_incidents(record):
                 if self.steps:
                     self.steps[-1].incidents.extend(self._new_incidents(referee))
-                if not self.steps or len(referee.moves) > self.steps[-1].played:
+                if not self.steps or referee.move_count > self.steps[-1].played:
                     self._add(referee)
         except GAME_FAULTS:
             # The fault that aborted the match strikes again. What came before it is still worth seeing.
@@ -102,7 +102,7 @@ class Replay:
         return [replace(move, note=notes[at]) if notes.get(at) else move for at, move in enumerate(moves)]
 
     def _add(self, referee: Referee) -> None:
-        first, played = self.steps[-1].played if self.steps else 0, len(referee.moves)
+        first, played = self.steps[-1].played if self.steps else 0, referee.move_count
         masks = [move.action for move in referee.public_moves[first:]]
         self.steps.append(
             Step(
