@@ -139,10 +139,10 @@ def texts_in(*places):
     return {file.as_posix(): file.read_text("utf-8") for file in files}
 
 
-def private_words_in(texts, paths=True):
+def private_words_in(texts):
     """Also in the record that a replay carries, and however JSON or HTML has escaped them."""
     words = {word.lower() for each in CLASS for word in (each.first, each.last, str(each.id))}
-    words |= {str(Path.cwd()).lower(), "assignsubmission", os.environ["BOTYARD_HOME"]} if paths else set()
+    words |= {str(Path.cwd()).lower(), "assignsubmission", os.environ["BOTYARD_HOME"]}
     found = set()
     for path, text in texts.items():
         inside = [base64.b64decode(each).decode() for each in re.findall(r"json;base64,([\w+/=]+)", text)]
@@ -169,14 +169,14 @@ def test_moodle_with_pseudonyms_publishes_nothing_of_anyone(teacher, tmp_path):
         f"{TWO.name}_{TWO.id}_assignsubmission_onlinetext/onlinetext.html": ""
     }
     assert f"({REPORT.name})" in hold(teacher, download, moodle_worksheet(CLASS), "pseudonyms = true")
-    check_marks(grade(teacher, "--marks", "2..10"), "Grade")
-    teacher.run("tournament", "feedback", "cup", "--out", "back.zip", "--replays", "1")
+    check_marks(grade(teacher, "--marks", "2..10", folder="cup.toml"), "Grade")
+    teacher.run("tournament", "feedback", "cup.toml", "--out", "back.zip", "--replays", "1")
     with zipfile.ZipFile("back.zip") as back:
         files = {name: back.read(name).decode() for name in back.namelist() if name[-1] != "/"}
     check_feedback(files, lambda path, pupil: f"_{pupil.id}_assignsubmission_file/" in path)
     for path, text in files.items():
         own = next(each for each in CLASS if path.split("_")[1] == str(each.id))
-        others = {word for _, word in private_words_in({"": text}, paths=False)}
+        others = {word for _, word in private_words_in({"": text})}
         assert others <= {own.first.lower(), own.last.lower(), str(own.id)}
 
     teacher.run("tournament", "export", "cup", "--out", "public", "--site")

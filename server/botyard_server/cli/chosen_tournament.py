@@ -11,7 +11,7 @@ from botyard.cli.output import print_err
 from botyard.tournament.documents import Summary
 from botyard.tournament.names import name_key
 from botyard.tournament_io.course.class_results import bot_meant, read_owners
-from botyard_server.cli.options import default_out
+from botyard_server.cli.options import results_folder
 from botyard_server.local.folder import RunFolder
 from botyard_server.local.server_choice import open_folder
 
@@ -112,8 +112,8 @@ def contest_id(client: Client, which: str | None) -> str:
 
 
 def _folder_meant(path: Path, typed: str) -> Path | None:
-    if path.suffix.lower() == ".toml" and path.is_file():
-        if RunFolder(out := default_out(path)).is_begun:
+    if (out := results_folder(path)) != path:
+        if RunFolder(out).is_begun:
             return out
         raise InputError(
             f"{path} is a tournament's file. Give its run's --out folder, or its id on a server."

@@ -9,7 +9,9 @@ import typer
 from botyard.cli.common import Json
 from botyard_server.cli import options
 
-Results = Annotated[Path, typer.Argument(metavar="FOLDER", help="A run's folder, or a private export.")]
+Results = Annotated[
+    Path, typer.Argument(metavar="FOLDER", help="A run's folder or its .toml file, or a private export.")
+]
 
 
 class By(StrEnum):
@@ -53,7 +55,7 @@ def grades(
     from botyard_server.cli import grading
 
     request = grading.GradesRequest(
-        folder=folder,
+        folder=options.results_folder(folder),
         roster=roster,
         out=out,
         column=column,
@@ -84,6 +86,5 @@ def feedback(
     from botyard.tournament_io.course.class_list import read_class_list
     from botyard_server.cli.feedback import write_feedback
 
-    write_feedback(
-        folder, out, read_class_list(roster, encoding, name_column) if roster else None, replays, json
-    )
+    class_list = read_class_list(roster, encoding, name_column) if roster else None
+    write_feedback(options.results_folder(folder), out, class_list, replays, json)

@@ -78,3 +78,8 @@ def server_or_store(server: str | None, store: str | None, listens: bool) -> tup
 
 def default_out(file: Path) -> Path:
     return file.parent / (file.stem if file.suffix else f"{file.name}-results")
+
+
+def results_folder(path: Path) -> Path:
+    """A tournament's file stands for the folder that its run has by default."""
+    return default_out(path) if path.suffix.lower() == ".toml" and path.is_file() else path

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from botyard.bot.cache import Cache, cache_folder
 from botyard.match.summary import Match
 from botyard.runner.failure_lines import causes_of_forfeits, why_not_loading
 from botyard.runner.privacy import is_failure_to_load
+from botyard.runner.submission import without_machine_paths
 from botyard.tournament.documents import Row
 from botyard.tournament.names import file_name, name_key
 from botyard.tournament_io.course.class_results import ClassResults
@@ -78,7 +80,8 @@ def _log(results: ClassResults, bot: str, forfeited: Sequence[Match], played: Se
         **{f"== Match {id}\n": own / "logs" / f"{file_name(id)}.log" for id in ids},
     }
     texts = {title: path.read_text("utf-8", "replace") for title, path in files.items() if path.is_file()}
-    return "\n".join(title + text for title, text in texts.items() if text.strip())
+    log = "\n".join(title + text for title, text in texts.items() if text.strip())
+    return without_machine_paths(log, Cache(cache_folder()))
 
 
 def folders_for(owner: Owner, taken: set[str]) -> list[str]:
