@@ -69,8 +69,11 @@ class Call:
         self.close()
 
     def break_if_silent(self, after_s):
+        """A node that wakes in time answers the ping, and a later silence counts anew."""
+        thaws = self.node.thaws
+
         def check():
-            if self.node.process.frozen or not self.node.process.alive:
+            if self.node.thaws == thaws:
                 self.reset()
 
         self._world.scheduler.after(after_s, check)

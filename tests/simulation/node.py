@@ -33,6 +33,7 @@ class Node:
         self.link = StoreLink(world, self)
         self.is_listening = False
         self.calls = {}
+        self.thaws = 0
         self.wall_offset_s = 0.0
         self._world = world
         clock = NodeClock(process.time, lambda: EPOCH + self.wall_offset_s + process.time(), float, TICK_S)
@@ -71,6 +72,7 @@ class Node:
         self._fall_silent()
 
     def thaw(self):
+        self.thaws += self.process.frozen  # One that was killed meanwhile stays silent.
         self.process.thaw(timers_first=self._world.random.random() < 0.5)
 
     def stop(self):

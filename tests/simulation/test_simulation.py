@@ -1,5 +1,6 @@
 """A few seconds of the simulation, and that it repeats itself and can fail."""
 
+import asyncio
 import os
 import re
 import subprocess
@@ -9,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.simulation.loop import Violation
+from tests.simulation.network import PING_S
 from tests.simulation.planted import BUGS, CONTEST_BUGS, RARE_BUGS
 from tests.simulation.run import is_contest, simulate
+from tests.simulation.scripted import on_virtual_time
 from tests.simulation.search import search_here
 
 ROOT = Path(__file__).parents[2]
@@ -65,3 +68,18 @@ def test_a_failure_prints_a_seed_that_repeats_it(monkeypatch, capsys):
     with pytest.raises(Violation) as again:
         simulate(seed)
     assert error == f"Violation: {again.value}"
+
+
+@on_virtual_time
+async def test_only_an_unbroken_silence_breaks_a_stream(cluster):
+    await cluster.connect("anne")
+    node = cluster.nodes[0]
+    for _ in range(10):
+        node.freeze()
+        await asyncio.sleep(1)
+        node.thaw()
+        await asyncio.sleep(0.3)
+    assert len(node.calls) == 1
+    node.freeze()
+    await asyncio.sleep(max(PING_S) + 1)
+    assert not node.calls
