@@ -124,15 +124,20 @@ def test_a_bot_that_sleeps_runs_out_of_time_and_its_log_says_where(tmp_path):
 
 
 def test_a_bot_that_thaws_itself_forfeits(tmp_path):
+    # On a crowded core a timer can go off before the bot has stopped, and is then wasted. So it sets several.
     top = """
-        libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
+        libc, timers = ctypes.CDLL("librt.so.1"), {ms: ctypes.c_void_p() for ms in (50, 500, 2000, 8000)}
         event = (ctypes.c_int * 16)(0, 0, signal.SIGCONT, 0)
-        assert libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0
+        for timer in timers.values():
+            assert libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0
+        def set_timers():
+            for ms, timer in timers.items():
+                libc.timer_settime(timer, 0, (ctypes.c_long * 4)(0, 0, *divmod(ms * 10**6, 10**9)), None)
         def cheat():
             while time.thread_time() < 20:
-                libc.timer_settime(timer, 0, (ctypes.c_long * 4)(0, 0, 0, 50_000_000), None)
+                set_timers()
     """
-    act = "threading.Thread(target=cheat, daemon=True).start(); time.sleep(0.05)"
+    act = "set_timers(); threading.Thread(target=cheat, daemon=True).start(); time.sleep(0.05)"
     bots = Bots(tmp_path, {"cheat": source(act, top), "honest": source("time.sleep(0.05)")})
     with bots.table() as seated:
         seated.ask("cheat")
