@@ -5,20 +5,18 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-long simulate lint generate docs check-compiled check-install check-release load bench
+.PHONY: install demo test test-long simulate lint generate docs check-compiled check-install check-release load bench system-packages
 
 install: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/botyard demo
 
-test: .venv/installed-dev
-	@scripts/system-packages.sh
+test: system-packages
 	@$(BIN)/python -m compileall -q sdk server bots  # A confined bot could not save its bytecode.
 	$(BIN)/pytest -n 4 --dist worksteal -ra
 
-test-long: .venv/installed-dev
-	@scripts/system-packages.sh
+test-long: system-packages
 	$(BIN)/pytest -m long -ra -s
 
 simulate: .venv/installed-dev
@@ -33,22 +31,19 @@ lint: .venv/installed-dev
 	$(BIN)/buf breaking protos --against protos/released.binpb
 	scripts/check-generated.sh
 
-check-compiled: .venv/installed-dev
+check-compiled: system-packages
 	scripts/check-compiled.sh
 
-check-install: .venv/installed-dev
+check-install: system-packages
 	scripts/check-install.sh $(PYTHONS)
 
-check-release: .venv/installed-dev
-	@scripts/system-packages.sh
+check-release: system-packages
 	scripts/check-release.sh
 
-load: .venv/installed-dev
-	@scripts/system-packages.sh
+load: system-packages
 	$(BIN)/python -m loadtests.local
 
-bench: .venv/installed-dev
-	@scripts/system-packages.sh
+bench: system-packages
 	$(BIN)/python -m benchmarks
 
 generate: .venv/installed-dev
@@ -57,6 +52,10 @@ generate: .venv/installed-dev
 
 docs: .venv/installed-dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet
+
+# Whatever starts Redis, a sandbox, a compiler or a browser depends on this, so that it can be the first thing run.
+system-packages: .venv/installed-dev
+	@scripts/system-packages.sh
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
